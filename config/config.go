@@ -20,6 +20,8 @@ type Config struct {
 
 	// Path is the config file that was read, or else the one that would be.
 	Path string
+
+	sources map[string]string // by key, for what was not left at its default
 }
 
 // Exec is the settings under tools.exec.
