@@ -1,0 +1,38 @@
+package sessions
+
+import (
+	"sync"
+	"time"
+)
+
+// activity follows a session's input and output.
+type activity struct {
+	signal
+
+	lock sync.Mutex
+	now  moment
+}
+
+// A moment tells how much has happened, and when last.
+type moment struct {
+	events  uint64 // inputs and outputs
+	outputs uint64
+	at      time.Time
+}
+
+func (a *activity) note(output bool) {
+	a.lock.Lock()
+	a.now.events++
+	if output {
+		a.now.outputs++
+	}
+	a.now.at = time.Now()
+	a.lock.Unlock()
+	a.fire()
+}
+
+func (a *activity) last() moment {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	return a.now
+}

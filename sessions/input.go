@@ -1,0 +1,112 @@
+package sessions
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"syscall"
+
+	"exec-mcp/internal/term"
+	"exec-mcp/ptyio"
+)
+
+// Input is what to send to a session, in the order of its fields.
+type Input struct {
+	Text      string
+	Paste     bool  // bracket Text if the program has asked for that
+	Bracketed *bool // with Paste: decide in the program's stead
+	Hex       []string
+	Keys      []string
+	EOF       bool
+}
+
+// Send queues input; on an error nothing was sent. The Match, nil without a
+// pattern, sees only the output that follows, less the input's echo.
+func (s *Session) Send(in Input, pattern *regexp.Regexp) (*Match, error) {
+	if !s.State().Live() {
+		return nil, s.endedError()
+	}
+	steps, echo, err := s.encode(in)
+	if err != nil {
+		return nil, err
+	}
+	var match *Match
+	if pattern != nil {
+		s.job.Flush()
+		match = &Match{pattern: pattern, watch: s.log.WatchAfter(pattern, echo), tried: s.activity.last().outputs}
+	}
+	defer s.activity.note(false)
+	for _, step := range steps {
+		if len(step.Data) > 0 || step.EOF {
+			if err := s.write(step.Data, step.EOF); err != nil {
+				return nil, err
+			}
+		}
+		if step.Interrupt {
+			s.job.Signal(syscall.SIGINT)
+		}
+	}
+	return match, nil
+}
+
+// encode returns the input as steps, and the text that a terminal will echo.
+func (s *Session) encode(in Input) (steps []term.PipeInput, echo string, err error) {
+	var modes term.Modes
+	if s.terminal != nil {
+		s.job.Flush() // a mode that the program has just set
+		modes = s.terminal.Modes()
+	}
+	if in.Bracketed != nil {
+		modes.BracketedPaste = *in.Bracketed
+	}
+	text := term.Paste(in.Text, in.Paste && modes.BracketedPaste)
+	raw, err := term.DecodeHex(in.Hex)
+	if err != nil {
+		return nil, "", err
+	}
+	if s.terminal == nil {
+		steps, err = pipeSteps(append(text, raw...), in)
+		return steps, "", err
+	}
+	keys, err := term.EncodeKeys(in.Keys, modes)
+	if !s.job.Modes().Secret {
+		echo = in.Text + string(raw) + string(keys)
+	}
+	return []term.PipeInput{{Data: slices.Concat(text, raw, keys), EOF: in.EOF}}, echo, err
+}
+
+func pipeSteps(data []byte, in Input) ([]term.PipeInput, error) {
+	keys, err := term.PipeKeys(in.Keys)
+	if err != nil {
+		return nil, err
+	}
+	steps := []term.PipeInput{{Data: data, EOF: in.EOF}}
+	for _, key := range keys {
+		last := &steps[len(steps)-1]
+		switch {
+		case last.EOF && len(key.Data) > 0:
+			return nil, errors.New("without a terminal C-d ends the input for good, so nothing can follow it")
+		case last.Interrupt:
+			steps = append(steps, key)
+		default:
+			*last = term.PipeInput{Data: append(last.Data, key.Data...), Interrupt: key.Interrupt, EOF: last.EOF || key.EOF}
+		}
+	}
+	return steps, nil
+}
+
+func (s *Session) write(data []byte, eof bool) error {
+	if s.job.Input == nil {
+		return fmt.Errorf("session %s has no stdin: start the command with background, yieldMs or pty to keep its input open", s.ID)
+	}
+	err := s.job.Input.Send(data, eof)
+	if errors.Is(err, ptyio.ErrInputClosed) {
+		return fmt.Errorf("session %s takes no more input: %w", s.ID, err)
+	}
+	return err
+}
+
+func (s *Session) writable() bool {
+	return s.job != nil && s.job.Input != nil && s.job.Input.Writable()
+}

@@ -1,0 +1,162 @@
+package sessions
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"exec-mcp/internal/cmdname"
+	"exec-mcp/internal/output"
+	"exec-mcp/internal/term"
+	"exec-mcp/ptyio"
+)
+
+const (
+	// eventTail is how much of the output's end an event carries.
+	eventTail = 400
+	// DefaultCols and DefaultRows are a terminal's size unless a call gives one.
+	DefaultCols, DefaultRows = 120, 40
+)
+
+// A Label says whose a session is and what to call it.
+type Label struct {
+	ID             string // normally empty, for the manager to choose
+	Agent          string
+	Command, Title string
+}
+
+// A Spec describes a command to run on this machine.
+type Spec struct {
+	Label
+	Pool      *ptyio.Pool
+	Job       ptyio.Spec
+	Timeout   time.Duration // 0 for none
+	Sandboxed bool
+	// OnUpdate, if set, hears of each change before any waiter does.
+	OnUpdate func(Update)
+}
+
+func (m *Manager) newSession(label Label) *Session {
+	return &Session{
+		ID:      label.ID,
+		Agent:   label.Agent,
+		Started: time.Now(),
+		manager: m,
+		state:   State{Status: Running},
+		log:     output.New(output.Options{Max: m.settings.MaxOutput, Rows: DefaultRows, Budget: m.budget, Secrets: m.secrets}),
+		name:    lazyName(label.Title, label.Command, m),
+	}
+}
+
+// lazyName spares most commands the parsing, as they end before anyone asks.
+func lazyName(title, command string, m *Manager) func() string {
+	return sync.OnceValue(func() string {
+		if title = strings.Join(strings.Fields(m.secrets.Mask(title)), " "); title != "" {
+			return fmt.Sprintf("%.100s", title)
+		}
+		return cmdname.Of(m.secrets.Mask(command))
+	})
+}
+
+// Start starts a command. The caller must Background, Retain or Remove it.
+func (m *Manager) Start(spec Spec) (*Session, error) {
+	s := m.newSession(spec.Label)
+	s.Sandboxed = spec.Sandboxed
+	if err := m.admit(s); err != nil {
+		return nil, err
+	}
+	job, err := spec.Pool.Start(spec.Job)
+	if err != nil {
+		s.Abandon(err.Error())
+		s.Remove()
+		return nil, fmt.Errorf("the command could not start: %w", err)
+	}
+
+	var sink io.Writer = s.log
+	if size := spec.Job.Terminal; size != nil {
+		s.log.SetRows(size.Rows)
+		s.terminal = term.New(term.Options{
+			Cols: size.Cols, Rows: size.Rows, Stream: s.log, Secrets: m.secrets,
+			// A program that asks without reading the answers loses them at the input limit.
+			Reply: func(reply []byte) { _ = job.Input.Send(bytes.Clone(reply), false) },
+		})
+		sink = s.terminal
+		s.change(func() { s.size = *size })
+	}
+	if spec.Timeout > 0 {
+		s.deadline = time.Now().Add(spec.Timeout)
+	}
+	s.activity.note(false)
+	s.change(func() { s.job, s.pid, s.fate = job, job.PID, foreground })
+	go s.run(sink, spec.OnUpdate)
+	return s, nil
+}
+
+// run owns the session's end.
+func (s *Session) run(sink io.Writer, onUpdate func(Update)) {
+	if !s.deadline.IsZero() {
+		timeout := time.AfterFunc(time.Until(s.deadline), func() { s.stop(onTimeout) })
+		defer timeout.Stop()
+	}
+	state := State{Status: Running}
+	s.job.Run(outputWriter{s, sink}, func(job ptyio.Status) {
+		if job.Exited && !state.Ended() {
+			state = ending(job, s.stopCause(), time.Since(s.Started))
+			s.keepLastScreen()
+		}
+		state.ChildrenRunning, state.Survivors = job.Exited && !job.Done, job.Survivors
+		s.log.Flush()
+		update := Update{SessionID: s.ID, State: state}
+		if !s.log.Empty() {
+			update.Tail = s.log.Tail(eventTail)
+		}
+		if onUpdate != nil {
+			onUpdate(update)
+		}
+		s.Update(update)
+	})
+	if s.terminal != nil {
+		s.terminal.Close()
+	}
+}
+
+// keepLastScreen puts in the log what a program that ended full-screen left there.
+func (s *Session) keepLastScreen() {
+	if s.fullScreen() {
+		_, _ = io.WriteString(s.log, s.terminal.Screen().Text+"\n")
+	}
+}
+
+type outputWriter struct {
+	session *Session
+	sink    io.Writer
+}
+
+func (w outputWriter) Write(p []byte) (int, error) {
+	defer w.session.activity.note(true)
+	return w.session.viewers.tee(w.sink, p)
+}
+
+// Mirror makes the session of a command that is about to run on a node. Its
+// state follows Update. The caller must Background, Retain or Remove it.
+func (m *Manager) Mirror(node string, label Label) (*Session, error) {
+	s := m.newSession(label)
+	s.Node, s.fate = node, foreground
+	return s, m.admit(s)
+}
+
+// SetPID records a mirror's process id on its node.
+func (s *Session) SetPID(pid int) { s.change(func() { s.pid = pid }) }
+
+// Abandon ends a session of which no more will be heard.
+func (s *Session) Abandon(reason string) {
+	state := s.State()
+	if !state.Ended() {
+		state = State{Status: Failed, Reason: reason, DurationMs: max(time.Since(s.Started).Milliseconds(), 1)}
+	}
+	state.ChildrenRunning = false
+	s.Update(Update{State: state})
+}
