@@ -1,0 +1,101 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// private is one server's scratch space. It lies in the runtime folder, which
+// other sandboxes cannot see, and stays locked while its server lives.
+type private struct {
+	dir *os.File
+}
+
+func (p *private) tmp() string   { return filepath.Join(p.dir.Name(), "tmp") }
+func (p *private) cache() string { return filepath.Join(p.dir.Name(), "cache") }
+func (p *private) empty() string { return filepath.Join(p.dir.Name(), "empty") } // stands in for hidden files
+
+func newPrivate(runtimeDir string) (*private, error) {
+	if err := ownFolder(runtimeDir); err != nil {
+		return nil, err
+	}
+	parent, _ := resolve(filepath.Join(runtimeDir, "sandbox"))
+	if err := ownFolder(parent); err != nil {
+		return nil, err
+	}
+	// Keep other servers from sweeping a folder between its making and its locking.
+	turn, err := openLocked(parent, unix.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = turn.Close() }()
+	sweep(parent)
+	path, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return nil, err
+	}
+	dir, err := openLocked(path, unix.LOCK_EX)
+	if err != nil {
+		return nil, err
+	}
+	p := &private{dir}
+	return p, errors.Join(os.Mkdir(p.tmp(), 0o700), os.Mkdir(p.cache(), 0o700), os.WriteFile(p.empty(), nil, 0o400))
+}
+
+func ownFolder(path string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	var st unix.Stat_t
+	if unix.Lstat(path, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR || int(st.Uid) != os.Getuid() || st.Mode&0o022 != 0 {
+		return fmt.Errorf("%s is not a folder that only you can change; remove it, or set EXEC_MCP_RUNTIME_DIR", path)
+	}
+	return nil
+}
+
+func openLocked(path string, how int) (*os.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(file.Fd()), how); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// sweep removes what killed servers left.
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if dir, err := openLocked(filepath.Join(parent, entry.Name()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			(&private{dir}).remove()
+		}
+	}
+}
+
+// remove does its best; the next server's sweep tries again.
+func (p *private) remove() {
+	defer func() { _ = p.dir.Close() }()
+	if os.RemoveAll(p.dir.Name()) == nil {
+		return
+	}
+	// Some tools leave read-only folders. A Root keeps symlinks from leading out.
+	root, err := os.OpenRoot(p.dir.Name())
+	if err != nil {
+		return
+	}
+	defer func() { _ = root.Close() }()
+	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = root.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(p.dir.Name())
+}
