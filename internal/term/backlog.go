@@ -7,9 +7,15 @@ import (
 	"unicode/utf8"
 )
 
-// maxPenChanges bounds the distinct pen changes kept from skipped text. Only a
-// colour gradient has more, and there each one replaces the last.
-const maxPenChanges = 64
+const (
+	// maxPenChanges bounds the distinct pen changes kept from skipped text. Only
+	// a colour gradient has more, and there each one replaces the last.
+	maxPenChanges = 64
+	// longLine takes a millisecond to emulate. A longer line is skipped in part,
+	// a row's worth of characters at a time, which may shift the rest sideways
+	// if they differ in width.
+	longLine = 8 << 10
+)
 
 // skipScrolled shortens plain output, in place, to a part that leaves the same
 // screen. Two screenfuls are enough: one takes the cursor to the bottom from
@@ -33,13 +39,13 @@ func lastRows(text []byte, cols, rows int) int {
 		if line := bytes.TrimSuffix(text[start:end], []byte("\r")); len(line) > cols {
 			_, chars := walk(line, math.MaxInt)
 			rows -= max(0, chars-1) / cols
-			if rows < 0 {
-				// Skipping whole rows keeps the rest in its columns.
+			if rows < 0 && len(line) > longLine {
 				offset, _ := walk(line, -rows*cols)
 				return start + offset
 			}
 		}
-		if rows <= 0 {
+		// The column is known only after a carriage return; a flood cannot wait for one.
+		if rows <= 0 && (bytes.HasSuffix(text[:start], []byte("\r\n")) || len(text)-start > longLine) {
 			return start
 		}
 		end = start - 1

@@ -83,6 +83,7 @@ func (e *emulator) control(c csi) {
 		e.send(fmt.Appendf(nil, "\x1b[%d%s", min(n, e.rows), c.name))
 	case "@", "P", "X", "I", "Z":
 		e.send(fmt.Appendf(nil, "\x1b[%d%s", min(n, e.cols), c.name))
+		mendWide(e.buffer.Lines[y])
 	case "g":
 		e.send(fmt.Appendf(nil, "\x1b[%dg", c.params[0]))
 	case "C", "a":
@@ -175,6 +176,8 @@ func (e *emulator) position() Cursor {
 	return at
 }
 
+func (e *emulator) inScrollRegion() bool { return e.cursor.In(e.screen.ScrollRegion()) }
+
 func (e *emulator) restoreCursor() {
 	e.screen.RestoreCursor()
 	e.moveTo(e.cursor.X, e.cursor.Y) // the screen may have shrunk since
@@ -207,6 +210,7 @@ func (e *emulator) eraseLine(part int) {
 	case part == 2:
 		e.blank(line)
 	}
+	mendWide(line)
 }
 
 // blank erases cells to the pen's background.
@@ -221,7 +225,6 @@ func (e *emulator) blank(cells uv.Line) {
 func (e *emulator) save() page {
 	p := page{lines: make([]uv.Line, e.rows), cursor: *e.cursor}
 	for y, line := range e.buffer.Lines {
-		mendWide(line)
 		for len(line) > 0 && line[len(line)-1] == uv.EmptyCell {
 			line = line[:len(line)-1]
 		}
@@ -249,6 +252,7 @@ func (e *emulator) load(p page) {
 		e.blank(line)
 		if y+lost < len(p.lines) {
 			copy(line, p.lines[y+lost])
+			mendWide(line)
 		}
 	}
 	*e.cursor = p.cursor

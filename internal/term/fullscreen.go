@@ -15,6 +15,7 @@ type gate struct {
 	fullScreen bool
 	undrawn    []byte // plain output since the program last placed the cursor
 	lines      int    // the line feeds in undrawn
+	relays     bool   // it has turned paste off, as tmux does for the shell within it
 	released   []byte // what the stream is owed
 }
 
@@ -27,7 +28,7 @@ func (g *gate) drew() {
 func (g *gate) leave() { *g = gate{} }
 
 // abandon notes that the program is gone, and others have been printing.
-func (g *gate) abandon() { *g = gate{released: g.undrawn} }
+func (g *gate) abandon() { *g = gate{released: g.undrawn, relays: g.relays} }
 
 // print takes plain output while full-screen. More than a screenful of lines
 // with no drawing among them is not a program's frame.
@@ -68,9 +69,12 @@ func (g *gate) switching(mode int, on bool, modes modeSet) {
 		g.drew()
 	case isAltScreen(mode), onMain && mode == modeAppCursor && !on:
 		g.leave()
-	case g.fullScreen && mode == modePaste && on && g.lines > 0 && (onMain || modes[modePaste]):
+	case !g.fullScreen || mode != modePaste:
+	case !on:
+		g.relays = true
+	case g.lines > 0 && (!g.relays || modes[modePaste]):
 		// A shell's prompt, after its line about the job that was killed.
-		modes[modeAltScreen] = false
+		modes[modeAltScreen], g.relays = false, false
 		g.abandon()
 	}
 }

@@ -2,6 +2,7 @@ package term
 
 import (
 	"bytes"
+	"cmp"
 	"image"
 	"image/color"
 	"image/draw"
@@ -154,8 +155,14 @@ func (t tile) draw(cell uv.Cell, face font.Face) {
 	}
 }
 
+// lookAlikes stand in for marks that test runners and menus use and Go Mono lacks.
+var lookAlikes = map[rune]rune{
+	'✓': '√', '✔': '√', '✗': '×', '✘': '×', '✖': '×', '❯': '>', '➜': '→', '▶': '►', '▸': '►', '◀': '◄', '◉': '●', '◯': '○',
+}
+
 // glyph draws a character, or an empty box of its width if the font lacks it.
 func (t tile) glyph(char rune, face font.Face, baseline int) {
+	char = cmp.Or(lookAlikes[char], char)
 	if _, ok := face.GlyphAdvance(char); !ok {
 		t.fill(t.fg, 1, t.h/5, t.w-1, baseline+1)
 		t.fill(t.bg, 2, t.h/5+1, t.w-2, baseline)

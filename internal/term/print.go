@@ -97,10 +97,14 @@ func (e *emulator) makeRoom(width int) {
 func (e *emulator) put(text []byte, width int) {
 	if e.insert {
 		e.screen.InsertCell(width)
+		mendWide(e.buffer.Lines[e.cursor.Y])
 	}
-	full := e.cursor.X+width == e.cols
+	rest := e.buffer.Lines[e.cursor.Y][e.cursor.X+width:]
 	e.send(text)
-	*e.wrapPending = full
+	*e.wrapPending = len(rest) == 0
+	if len(rest) > 0 && rest[0].Width == 0 {
+		rest[0].Empty() // the other half of a wide character that was overwritten
+	}
 }
 
 func (e *emulator) newLine() {

@@ -50,7 +50,7 @@ func (e *emulator) paint() []byte {
 	var last uv.Line
 	if line := e.buffer.Lines[e.cursor.Y]; *e.wrapPending {
 		// Only printing the row's last character brings back a pending wrap.
-		if line[at.Col].Width == 0 {
+		if at.Col > 0 && line[at.Col].Width == 0 {
 			at.Col--
 		}
 		last = line[at.Col:]

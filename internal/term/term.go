@@ -140,6 +140,9 @@ func (t *Terminal) print(text []byte) {
 }
 
 func (t *Terminal) skip() {
+	if t.emu != nil && !t.emu.inScrollRegion() {
+		return // what is printed there stays
+	}
 	cols := t.cols
 	if !t.modes[modeWrap] {
 		cols = len(t.backlog) // no line takes a second row
