@@ -91,7 +91,6 @@ func (c *cleaner) consume(p []byte) {
 // CRLF, eight bytes at a time. It returns how much of p it took. Unless p is
 // valid UTF-8, it takes only ASCII.
 func (w *window) appendPlain(p []byte, valid bool) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	var suspect uint64
 	if !valid {
 		suspect = highs
@@ -119,6 +118,10 @@ func (w *window) appendPlain(p []byte, valid bool) int {
 		} else {
 			break
 		}
+	}
+	if valid { // leave no half character for the slow path
+		half := i - runeStart(p, i)
+		i, n = i-half, n-half
 	}
 	w.text = text[:n]
 	return i

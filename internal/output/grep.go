@@ -39,7 +39,7 @@ func (l *Log) search(re *regexp.Regexp, within span, located int) iter.Seq[hit] 
 				line += bytes.Count(b.text[from:start], newline)
 				text, _, _ := bytes.Cut(b.text[start:], newline)
 				from = min(start+len(text)+1, len(b.text))
-				text = fence(text, b.cutStart && start == 0, b.cutEnd)
+				text = b.fence(text, b.cutStart && start == 0, b.cutEnd)
 				if line == last || !re.Match(text) {
 					continue
 				}
@@ -119,12 +119,12 @@ func (s *store) listHits(e *Excerpt, hits []hit, count, context, limit int) {
 // appendGroup appends a hit and the lines around it, giving up once past limit.
 func (s *store) appendGroup(text []byte, h hit, lines span, limit int) (_ []byte, clipped bool) {
 	for line := lines.from; line < lines.to && len(text) <= limit; line++ {
-		shown, separator, cut := hit{line: line}, '-', false
+		shown, separator := hit{line: line}, '-'
 		if line == h.line {
 			shown, separator = h, ':'
 		}
-		text, cut = s.appendNumbered(text, shown, separator, min(maxGrepWidth, limit/2))
-		clipped = clipped || cut
+		longer, cut := s.appendNumbered(text, shown, separator, min(maxGrepWidth, limit/2))
+		text, clipped = longer, clipped || cut
 	}
 	return text, clipped
 }

@@ -49,7 +49,6 @@ type Log struct {
 
 	stale      bool // the store's copy of the window is out of date
 	flushed    bool // nothing was written since Flush
-	visible    bool // there has been text, even if it is gone now
 	expendable bool
 	released   bool
 }
@@ -82,7 +81,7 @@ func (l *Log) write(p []byte) (charged int) {
 	l.stale, l.flushed = true, false
 	if l.cleaner.window.overdue() {
 		l.commit()
-		l.store.shrink(l.max - l.cleaner.window.reach)
+		l.store.shrink(l.max - len(l.cleaner.window.text))
 	}
 	l.charge()
 	return l.charged
@@ -162,19 +161,18 @@ func (l *Log) MarkExpendable() {
 // and later reads find no text.
 func (l *Log) Release() {
 	l.budget.remove(l)
-	l.lockFresh()
+	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.visible = l.visible || l.store.end > 0
 	recycle(l.store.chunks)
 	l.cleaner, l.store, l.drained, l.released = cleaner{}, store{}, bookmark{}, true
 	l.charge()
 }
 
-// Empty reports whether no visible text was ever written.
+// Empty reports whether the log has no visible text: at most a little white space.
 func (l *Log) Empty() bool {
 	l.lockFresh()
 	defer l.mu.Unlock()
-	return !l.visible && l.store.end == 0
+	return l.store.end <= minKept && strings.TrimSpace(l.store.text(0, l.store.end)) == ""
 }
 
 // Tail returns the last n bytes at most, from a character boundary. It drains nothing.

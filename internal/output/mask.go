@@ -11,37 +11,6 @@ import (
 // nothing, and holding it would often clip the last letters of a prompt.
 const minHeld = 4
 
-// A finder finds the first of several needles, searching for each only once per stretch of text.
-type finder struct {
-	needles [][]byte
-	next    []int // where each needle is next, or -1 if unknown
-}
-
-func (f *finder) reset() {
-	f.next = f.next[:0]
-	for range f.needles {
-		f.next = append(f.next, -1)
-	}
-}
-
-// find returns the first place at or after from that holds a needle, or
-// len(text). Between resets text must not change, nor from decrease.
-func (f *finder) find(text []byte, from int) (at, needle int) {
-	at = len(text)
-	for i := range f.needles {
-		if f.next[i] < from {
-			f.next[i] = len(text)
-			if found := bytes.Index(text[from:], f.needles[i]); found >= 0 {
-				f.next[i] = from + found
-			}
-		}
-		if f.next[i] < at {
-			at, needle = f.next[i], i
-		}
-	}
-	return at, needle
-}
-
 // A masker copies text into a store with labels in place of secrets.
 type masker struct {
 	finder

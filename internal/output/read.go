@@ -2,7 +2,6 @@ package output
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 	"sync"
 )
@@ -38,9 +37,12 @@ type Excerpt struct {
 type bookmark struct {
 	fixed int
 	seen  []byte // the provisional text after fixed
+	line  int    // the line that seen ends in
 }
 
-func (s *store) bookmark() bookmark { return bookmark{s.fixed, s.read(nil, s.fixed, s.end)} }
+func (s *store) bookmark() bookmark {
+	return bookmark{s.fixed, s.read(nil, s.fixed, s.end), s.lineAt(s.end)}
+}
 
 // find returns where new text starts: after what was seen, or at the first line of it that has changed.
 func (b bookmark) find(s *store) int {
@@ -62,32 +64,43 @@ func (b bookmark) find(s *store) int {
 // Drain returns the unread text: whole up to limit bytes, else its head and
 // tail. If the command failed, error-looking lines from between them are shown too.
 func (l *Log) Drain(limit int, failed bool) Excerpt {
-	l.mu.Lock()
-	l.cleaner.endBinary()
-	l.cleaner.window.freeze()
-	l.stale = !l.released
-	l.refresh()
-	s := &l.store
-	from := l.drained.find(s)
-	l.drained = s.bookmark()
-	e := Excerpt{Offset: s.lineAt(from), TotalLines: s.lines(), DroppedLines: s.dropped(from, s.end)}
-	if s.kept(from, s.end) <= limit {
-		e.Text = s.text(from, s.end)
-		l.mu.Unlock()
-		return e
-	}
-	middle := s.middle(from, s.end, limit/5)
-	dropped := s.dropped(middle.from, middle.to)
-	e.Cut, e.OmittedFrom = true, s.lineAt(middle.from)
-	e.OmittedLines = s.lineAt(middle.to) - e.OmittedFrom - dropped
-	head, tail := s.textBefore(from, middle), s.text(middle.to, s.end)
-	l.mu.Unlock()
-
+	e, head, middle := l.takeUnread(limit)
 	if failed && e.OmittedLines > 0 {
 		head = l.appendErrorLines(head, middle, min(errorLineWidth, limit/(2*maxErrorLines)))
 	}
-	e.Text = string(head) + tail
+	e.Text = string(head) + e.Text
 	return e
+}
+
+// takeUnread marks everything as read. The text is head, then the excerpt's own.
+func (l *Log) takeUnread(limit int) (e Excerpt, head []byte, middle span) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.cleaner.endBinary()
+	l.cleaner.window.freeze()
+	l.stale = true
+	l.refresh()
+
+	s := &l.store
+	from := l.drained.find(s)
+	if s.inGap(from) { // only the unread part of the gap is a loss
+		e.DroppedLines = max(0, s.lineAt(s.gap.to)-l.drained.line)
+		head, from = appendMarker(nil, e.DroppedLines, s.gap.to-from, "dropped"), s.gap.to
+	}
+	l.drained = s.bookmark()
+	e.Offset, e.TotalLines = s.lineAt(from), s.lines()
+	e.DroppedLines += s.dropped(from, s.end)
+	if e.Cut = s.kept(from, s.end) > limit; e.Cut {
+		middle = s.middle(from, s.end, limit/5)
+		e.OmittedFrom, e.OmittedLines = s.lineAt(middle.from), s.keptLines(middle)
+		head, from = append(head, s.textBefore(from, middle)...), middle.to
+	}
+	e.Text = s.text(from, s.end)
+	return e, head, middle
+}
+
+func (s *store) keptLines(within span) int {
+	return max(0, s.lineAt(within.to)-s.lineAt(within.from)-s.dropped(within.from, within.to))
 }
 
 // middle returns what to leave out so that about n bytes stay on either side.
@@ -111,7 +124,7 @@ func (s *store) textBefore(from int, middle span) []byte {
 		text = []byte(s.text(from, middle.from))
 	}
 	kept, dropped := s.kept(middle.from, middle.to), s.dropped(middle.from, middle.to)
-	text = appendMarker(text, max(0, s.lineAt(middle.to)-s.lineAt(middle.from)-dropped), kept, "omitted")
+	text = appendMarker(text, s.keptLines(middle), kept, "omitted")
 	if gone := middle.to - middle.from - kept; gone > 0 {
 		text = appendMarker(text, dropped, gone, "dropped")
 	}
@@ -134,7 +147,7 @@ func (l *Log) appendErrorLines(text []byte, within span, width int) []byte {
 	for _, h := range hits {
 		text, _ = l.store.appendNumbered(text, h, ':', width)
 	}
-	return fmt.Appendln(text, "[...]")
+	return append(text, "[...]\n"...)
 }
 
 // Page returns count lines from offset: the last ones if offset is negative,

@@ -55,7 +55,7 @@ func (w *Watch) Scan() (matched, more bool) {
 	fixed, more := w.load()
 	b := &w.block
 	text, rest := w.echo.strip(b.text, b.cutStart)
-	if w.matched = w.match(fence(text, b.cutStart && len(text) > 0, b.cutEnd && len(text) > 0)); w.matched {
+	if w.matched = w.match(b.fence(text, b.cutStart, b.cutEnd)); w.matched {
 		return true, false
 	}
 	switch {

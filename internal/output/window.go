@@ -17,8 +17,9 @@ const maxReach = 16 << 10
 // at the end and costs nothing; it is worked out only when something moves it.
 type window struct {
 	text      []byte
-	floor     int // text before this is out of reach
-	discarded int // bytes that have left the front of text
+	floor     int  // text before this is out of reach
+	discarded int  // bytes that have left the front of text
+	continued bool // they ended in mid-line
 
 	rows, cols, reach int
 
@@ -28,6 +29,7 @@ type window struct {
 	at      int  // a character in the cursor's line, as near to it as is known
 	atCol   int  // that character's column
 
+	saved             bool
 	savedAt, savedCol int // savedAt counts discarded bytes too
 }
 
@@ -58,8 +60,16 @@ func (w *window) trimBytes() {
 
 // discard forgets n bytes from below the floor.
 func (w *window) discard(n int) {
+	w.continued = w.midLine(n)
 	w.text = w.text[:copy(w.text, w.text[n:])]
 	w.floor, w.at, w.discarded = w.floor-n, w.at-n, w.discarded+n
+}
+
+func (w *window) midLine(at int) bool {
+	if at == 0 {
+		return w.continued
+	}
+	return w.text[at-1] != '\n'
 }
 
 // freeze puts complete lines out of reach.
@@ -80,7 +90,7 @@ func (w *window) retract(length int) {
 // startAfresh goes on in a new line and leaves all else as it is. It stands
 // for clearing the screen and for moves to a place on it.
 func (w *window) startAfresh() {
-	if len(w.text) > 0 && w.text[len(w.text)-1] != '\n' {
+	if w.midLine(len(w.text)) {
 		w.text = append(w.text, '\n')
 	}
 	w.floor = len(w.text)
@@ -315,12 +325,12 @@ func (w *window) lineFeed() {
 
 func (w *window) save() {
 	w.edit()
-	w.savedAt, w.savedCol = w.discarded+w.lineStart(w.at), w.col
+	w.saved, w.savedAt, w.savedCol = true, w.discarded+w.lineStart(w.at), w.col
 }
 
 func (w *window) restore() {
 	w.move()
-	if at := w.savedAt - w.discarded; at < w.floor {
+	if at := w.savedAt - w.discarded; !w.saved || at < w.floor {
 		w.startAfresh()
 	} else {
 		w.at, w.atCol, w.col = w.lineStart(min(at, len(w.text))), 0, w.savedCol
