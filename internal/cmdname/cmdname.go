@@ -35,24 +35,28 @@ func Of(command string) string {
 
 // mainCall names the first command that is no prelude, or else the first.
 func mainCall(source string) string {
+	source, _, _ = strings.Cut(source, "<<") // a here-document cut short would not parse
 	// After an error the statements read so far still serve.
 	file, _ := syntax.NewParser(syntax.RecoverErrors(maxMended)).Parse(strings.NewReader(source), "")
-	var prelude string
-	for node := range syntax.Preorder(file) {
+	var name, prelude string
+	syntax.Walk(file, func(node syntax.Node) bool {
 		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
+		if !ok || len(call.Args) == 0 || name != "" {
+			_, inWord := node.(*syntax.Word) // a substitution only serves another command
+			return name == "" && !inWord
 		}
 		var words []string
 		for _, word := range call.Args {
 			words = append(words, unquoted(source, word.Parts))
 		}
-		if !slices.Contains(preludes, words[0]) {
-			return verbAndTarget(unwrap(words))
+		if slices.Contains(preludes, words[0]) {
+			prelude = cmp.Or(prelude, verbAndTarget(words))
+		} else {
+			name = verbAndTarget(unwrap(words))
 		}
-		prelude = cmp.Or(prelude, verbAndTarget(words))
-	}
-	return prelude
+		return false
+	})
+	return cmp.Or(name, prelude)
 }
 
 func unquoted(source string, parts []syntax.WordPart) string {

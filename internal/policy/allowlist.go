@@ -107,7 +107,7 @@ func (l *allowlist) check(c Call) error {
 func (l *allowlist) checkAs(dialect syntax.LangVariant, source string) error {
 	file, err := syntax.NewParser(syntax.Variant(dialect), syntax.KeepComments(true)).Parse(strings.NewReader(source), "")
 	if err != nil {
-		return fmt.Errorf("the command does not parse (%.200s)", err)
+		return fmt.Errorf("the command does not parse (%w)", err)
 	}
 	for node := range syntax.Preorder(file) {
 		if !inert(node, source) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 func (s *Sandbox) confine(cmd *exec.Cmd, rules []rule) error {
@@ -19,14 +21,22 @@ func (s *Sandbox) confine(cmd *exec.Cmd, rules []rule) error {
 	if err != nil {
 		return err
 	}
-	const firstExtraFile = 3
-	args := []string{"--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--seccomp", strconv.Itoa(firstExtraFile + len(cmd.ExtraFiles))}
+	args := []string{"--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--seccomp", pass(cmd, filter)}
 	if s.cfg.Sandbox.Network {
 		args = append(args, "--share-net")
 	}
-	cmd.ExtraFiles = append(cmd.ExtraFiles, filter)
-	prefix(cmd, bwrap, append(args, s.mounts(rules)...))
+	mounts, err := s.mounts(cmd, rules)
+	if err != nil {
+		return err
+	}
+	prefix(cmd, bwrap, append(args, mounts...))
 	return nil
+}
+
+// pass hands file to cmd and returns its descriptor there.
+func pass(cmd *exec.Cmd, file *os.File) string {
+	cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+	return strconv.Itoa(unix.Stderr + len(cmd.ExtraFiles))
 }
 
 // findBwrap searches PATH, but not where a command could have planted one.
@@ -43,7 +53,7 @@ func (s *Sandbox) findBwrap() (string, error) {
 	return "", errors.New("bubblewrap (bwrap) is not on PATH; install the bubblewrap package, or set sandbox.mode to off")
 }
 
-func (s *Sandbox) mounts(rules []rule) []string {
+func (s *Sandbox) mounts(cmd *exec.Cmd, rules []rule) ([]string, error) {
 	args := []string{"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", s.private.tmp(), "/tmp"}
 	shown := s.shownInTmp()
 	for _, dir := range shown {
@@ -54,18 +64,33 @@ func (s *Sandbox) mounts(rules []rule) []string {
 		if within("/tmp", r.path) && !slices.ContainsFunc(shown, func(dir string) bool { return within(dir, r.path) }) {
 			continue
 		}
-		switch info, err := os.Stat(r.path); {
-		case r.access == pin || r.access == write:
-			args = append(args, "--bind", r.path, r.path)
-		case r.access == lock:
-			args = append(args, "--ro-bind", r.path, r.path)
-		case err == nil && info.IsDir():
+		if r.access != hidden {
+			bind, err := bindInPlace(cmd, r)
+			if err != nil {
+				return nil, err
+			}
+			args = append(args, bind...)
+		} else if info, err := os.Stat(r.path); err == nil && info.IsDir() {
 			args, seal = append(args, "--tmpfs", r.path), append(seal, "--remount-ro", r.path)
-		default:
+		} else {
 			args = append(args, "--ro-bind", s.private.empty(), r.path)
 		}
 	}
-	return append(args, seal...)
+	return append(args, seal...), nil
+}
+
+// bindInPlace mounts by descriptor: by name, a running command could swap in a
+// symlink and have its target mounted instead.
+func bindInPlace(cmd *exec.Cmd, r rule) ([]string, error) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, r.path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return nil, &os.PathError{Op: "openat2", Path: r.path, Err: err}
+	}
+	option := "--bind-fd"
+	if r.access == lock {
+		option = "--ro-bind-fd"
+	}
+	return []string{option, pass(cmd, os.NewFile(uintptr(fd), r.path)), r.path}, nil
 }
 
 // shownInTmp returns the entries of the host's /tmp that commands need to see.

@@ -33,7 +33,7 @@ func newPrivate(runtimeDir string) (*private, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = turn.Close() }()
+	defer turn.Close()
 	sweep(parent)
 	path, err := os.MkdirTemp(parent, "")
 	if err != nil {
@@ -81,7 +81,7 @@ func sweep(parent string) {
 
 // remove does its best; the next server's sweep tries again.
 func (p *private) remove() {
-	defer func() { _ = p.dir.Close() }()
+	defer p.dir.Close()
 	if os.RemoveAll(p.dir.Name()) == nil {
 		return
 	}
@@ -90,7 +90,7 @@ func (p *private) remove() {
 	if err != nil {
 		return
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = root.Chmod(path, 0o700)

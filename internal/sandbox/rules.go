@@ -37,13 +37,15 @@ func (s *Sandbox) rules() ([]rule, error) {
 		}
 		rules = append(rules, rule{root, write})
 	}
-	for access, paths := range map[access][]string{lock: s.locked, hidden: s.hidden} {
-		for _, path := range paths {
-			guards, err := s.guard(path, access)
-			if err != nil {
-				return nil, err
+	for i, path := range slices.Concat(s.hidden, s.locked) {
+		guards, err := s.guard(path, i < len(s.hidden))
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range guards {
+			if governing(rules, r.path).access != hidden { // a lock there would show it again
+				rules = append(rules, r)
 			}
-			rules = append(rules, guards...)
 		}
 	}
 	rules = append(rules, pins(rules)...)
@@ -55,10 +57,10 @@ func (s *Sandbox) rules() ([]rule, error) {
 
 // guard returns the rules that protect path. A symlink or a missing file
 // cannot be mounted over, so the folder that holds it is locked instead.
-func (s *Sandbox) guard(path string, a access) (rules []rule, err error) {
+func (s *Sandbox) guard(path string, hide bool) (rules []rule, err error) {
 	real, loose := resolve(path)
 	switch {
-	case a == hidden:
+	case hide:
 		if exists(real) {
 			rules = append(rules, rule{real, hidden})
 		}

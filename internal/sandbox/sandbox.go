@@ -97,7 +97,7 @@ func (s *Sandbox) canWrite(path string) bool {
 }
 
 // Wrap rewrites cmd to run inside the sandbox, where its first argument is its
-// Path. It may add to cmd.ExtraFiles, which the caller closes after Start.
+// Path. It may add to cmd.ExtraFiles, which the caller closes, after an error too.
 func (s *Sandbox) Wrap(cmd *exec.Cmd) error {
 	rules, err := s.rules()
 	if err == nil {
