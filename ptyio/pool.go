@@ -29,7 +29,6 @@ type Pool struct {
 	mu      sync.Mutex
 	spares  []*helper
 	warming bool
-	closed  bool
 }
 
 // NewPool returns a pool whose commands run in confinement, which may be nil.
@@ -39,7 +38,7 @@ func NewPool(confinement Confinement) *Pool { return &Pool{confinement: confinem
 func (p *Pool) Warm() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.spares) > 0 || p.warming || p.closed {
+	if len(p.spares) > 0 || p.warming {
 		return
 	}
 	p.warming = true
@@ -52,17 +51,6 @@ func (p *Pool) Warm() {
 		defer p.mu.Unlock()
 		p.warming = false
 	}()
-}
-
-// Close dismisses the spare keepers.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	spares := p.spares
-	p.spares, p.closed = nil, true
-	p.mu.Unlock()
-	for _, h := range spares {
-		h.dismiss()
-	}
 }
 
 func (p *Pool) fingerprint() string {
@@ -98,7 +86,7 @@ func (p *Pool) pop() *helper {
 func (p *Pool) put(h *helper) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.spares) == maxSpares || p.closed {
+	if len(p.spares) == maxSpares {
 		go h.dismiss()
 		return
 	}

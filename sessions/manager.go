@@ -39,7 +39,7 @@ type Manager struct {
 }
 
 // NewManager returns an empty manager. It calls onExit, which must not block,
-// once for each exit that the settings say to announce.
+// once for the exit of each backgrounded command.
 func NewManager(settings config.Exec, secrets secret.Set, onExit func(Event)) *Manager {
 	return &Manager{
 		settings: settings,
@@ -156,7 +156,7 @@ func (m *Manager) NextExit(ctx context.Context, agent string, limit time.Duratio
 func (m *Manager) oldestExit(agent string) (oldest *Session, running int) {
 	var oldestAt time.Time
 	for _, s := range m.List(agent) {
-		at, collected := s.exit()
+		at, collected := s.Exit()
 		if at.IsZero() {
 			running++
 		} else if !collected && (oldest == nil || at.Before(oldestAt)) {

@@ -95,6 +95,7 @@ func (s *Session) Resize(size ptyio.Size) error {
 	})
 	s.terminal.Resize(size.Cols, size.Rows)
 	s.log.SetRows(size.Rows)
+	s.log.SetCols(size.Cols)
 	s.activity.note(false)
 	return s.job.Resize(size)
 }

@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"errors"
 	"sync"
 	"time"
 
@@ -91,7 +90,8 @@ func (s *Session) isReachable() bool {
 	return s.fate != starting && s.fate != removed
 }
 
-func (s *Session) exit() (at time.Time, collected bool) {
+// Exit returns when the shell ended, if it has, and whether that was polled.
+func (s *Session) Exit() (at time.Time, collected bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.endedAt, s.collected
@@ -116,15 +116,6 @@ func (s *Session) Remove() {
 	s.change(func() { s.fate = removed })
 }
 
-// Clear forgets a finished session.
-func (s *Session) Clear() error {
-	if s.State().Live() {
-		return errors.New("session " + s.ID + " is still running: kill it first, or use remove")
-	}
-	s.Remove()
-	return nil
-}
-
 // Seen says that a result has shown the agent the exit.
 func (s *Session) Seen() { s.change(func() { s.seen = true }) }
 
@@ -141,7 +132,7 @@ func (s *Session) Update(u Update) {
 			return
 		}
 		if u.Ended() && !s.state.Ended() {
-			s.endedAt, s.tail = time.Now(), u.Tail
+			s.endedAt, s.tail = time.Now(), s.manager.secrets.Mask(u.Tail) // a node knows only its own
 		}
 		if s.state = u.State; !s.state.Live() {
 			s.manager.noteDone()
@@ -176,11 +167,9 @@ func (s *Session) change(alter func()) {
 func (s *Session) announce() {
 	settings := s.manager.settings
 	silentSuccess := s.state.Status == Completed && s.tail == ""
-	if !settings.NotifyOnExit || s.state.Status == Killed || silentSuccess && !settings.NotifyOnExitEmptySuccess {
-		return
-	}
 	s.manager.onExit(Event{
 		Event: "exit", SessionID: s.ID, Name: s.Name(), Node: s.Node, State: s.state, Tail: s.tail,
 		Agent: s.Agent, Seen: s.seen,
+		Quiet: !settings.NotifyOnExit || s.state.Status == Killed || silentSuccess && !settings.NotifyOnExitEmptySuccess,
 	})
 }

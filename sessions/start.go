@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"exec-mcp/internal/cmdname"
 	"exec-mcp/internal/output"
@@ -54,12 +55,15 @@ func (m *Manager) newSession(label Label) *Session {
 // lazyName spares most commands the parsing, as they end before anyone asks.
 func lazyName(title, command string, m *Manager) func() string {
 	return sync.OnceValue(func() string {
-		if title = strings.Join(strings.Fields(m.secrets.Mask(title)), " "); title != "" {
+		if title = strings.Join(strings.FieldsFunc(m.secrets.Mask(title), isBlank), " "); title != "" {
 			return fmt.Sprintf("%.100s", title)
 		}
 		return cmdname.Of(m.secrets.Mask(command))
 	})
 }
+
+// isBlank also covers control characters, which must not reach a person's terminal.
+func isBlank(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
 
 // Start starts a command. The caller must Background, Retain or Remove it.
 func (m *Manager) Start(spec Spec) (*Session, error) {
@@ -78,6 +82,7 @@ func (m *Manager) Start(spec Spec) (*Session, error) {
 	var sink io.Writer = s.log
 	if size := spec.Job.Terminal; size != nil {
 		s.log.SetRows(size.Rows)
+		s.log.SetCols(size.Cols)
 		s.terminal = term.New(term.Options{
 			Cols: size.Cols, Rows: size.Rows, Stream: s.log, Secrets: m.secrets,
 			// A program that asks without reading the answers loses them at the input limit.

@@ -102,6 +102,9 @@ func ending(job ptyio.Status, cause stopCause, took time.Duration) State {
 	return state
 }
 
+// Describe tells in a few words how a job that is no session ended.
+func Describe(job ptyio.Status) string { return ending(job, notStopped, 0).Summary() }
+
 func signalName(sig syscall.Signal) string {
 	if name := unix.SignalName(sig); name != "" {
 		return name
@@ -120,6 +123,7 @@ type Event struct {
 
 	Agent string `json:"-"`
 	Seen  bool   `json:"-"` // a result has already shown the agent this exit
+	Quiet bool   `json:"-"` // not news: it only changes the session's own resource
 }
 
 // An Update is a change of a session's state.

@@ -42,7 +42,7 @@ func (m *Match) scan(s *Session) (matched, more bool) {
 // Wait returns at the first of the exit, a match, a new prompt and the limit.
 // Once an exit has been polled, the end of the children stands in for it.
 func (s *Session) Wait(ctx context.Context, limit time.Duration, match *Match) (matched bool, err error) {
-	_, exitKnown := s.exit()
+	_, exitKnown := s.Exit()
 	deadline := time.Now().Add(limit)
 	timer := time.NewTimer(limit)
 	defer timer.Stop()

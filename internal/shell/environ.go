@@ -1,4 +1,5 @@
-// Package shell decides the arguments and the environment of a command's shell.
+// Package shell decides how a command is run: its shell's arguments, its
+// environment, and the pool of keepers that starts it.
 package shell
 
 import (
@@ -66,24 +67,17 @@ func Base(server, login Vars, pathPrepend []string) Vars {
 	return base
 }
 
-// A Command is what its environment depends on.
-type Command struct {
-	Dir                 string
-	Terminal, OpenStdin bool
-	Env                 Vars // the call's own
-}
-
-// For returns the environment of one command. Its defaults keep programs from
+// forCommand returns the environment of one command. Its defaults keep programs from
 // waiting for a person who is not there.
-func (v Vars) For(c Command) []string {
+func (v Vars) forCommand(c Command) []string {
 	env := maps.Clone(v)
 	maps.Copy(env, Vars{"PWD": c.Dir, "PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat"})
-	if c.Terminal {
+	if c.Terminal != nil {
 		env["TERM"] = "xterm-256color"
 	} else {
 		maps.Copy(env, Vars{"TERM": "dumb", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"})
 	}
-	if c.OpenStdin {
+	if c.Stdin == OpenStdin {
 		env["PYTHONUNBUFFERED"] = "1"
 	}
 	maps.Copy(env, c.Env)

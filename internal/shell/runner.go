@@ -1,0 +1,98 @@
+package shell
+
+import (
+	"os"
+	"sync"
+
+	"exec-mcp/config"
+	"exec-mcp/internal/sandbox"
+	"exec-mcp/ptyio"
+)
+
+// A Runner turns commands into jobs to start, inside the sandbox or outside it.
+type Runner struct {
+	settings       config.Exec
+	sandbox        *sandbox.Sandbox
+	free, confined *ptyio.Pool
+	base           func() (Vars, error)
+}
+
+// NewRunner starts, in the background, what the first command would otherwise
+// wait for: the login shell and a keeper. The sandbox may be nil.
+func NewRunner(settings config.Exec, box *sandbox.Sandbox) *Runner {
+	r := &Runner{settings: settings, sandbox: box, free: ptyio.NewPool(nil)}
+	r.base = sync.OnceValues(r.loadBase)
+	go r.base() //nolint:errcheck // Environment gives the error to whoever asks
+	if box == nil {
+		r.free.Warm()
+	} else {
+		r.confined = ptyio.NewPool(box)
+		r.confined.Warm()
+	}
+	return r
+}
+
+func (r *Runner) loadBase() (Vars, error) {
+	server := Parse(os.Environ())
+	var login Vars
+	var err error
+	if r.settings.LoginEnv {
+		login, err = Login(r.free, server, r.settings.Shell)
+	}
+	return Base(server, login, r.settings.PathPrepend), err
+}
+
+// Environment returns what every command inherits. An error only says why the
+// login shell's variables are missing from it.
+func (r *Runner) Environment() (Vars, error) { return r.base() }
+
+// A Command is a shell command and how to run it.
+type Command struct {
+	Text      string
+	Dir       string
+	Env       Vars // the call's own
+	Terminal  *ptyio.Size
+	Stdin     Stdin
+	Sandboxed bool
+}
+
+// Stdin says what a command reads from.
+type Stdin int
+
+// The kinds of Stdin.
+const (
+	NullStdin Stdin = iota
+	FedStdin        // given text, then the end of input
+	OpenStdin       // whatever is sent to its session
+)
+
+// Prepare returns the job for a command, and the pool to start it in.
+func (r *Runner) Prepare(c Command) (*ptyio.Pool, ptyio.Spec) {
+	pool := r.free
+	env, _ := r.base()
+	if c.Sandboxed {
+		pool, env = r.confined, Parse(r.sandbox.Environ(env.List()))
+	}
+	return pool, ptyio.Spec{
+		Argv:      Argv(r.settings.Shell, c.Text),
+		Dir:       c.Dir,
+		Env:       env.forCommand(c),
+		Grace:     r.settings.KillGrace,
+		Terminal:  c.Terminal,
+		OpenStdin: c.Stdin != NullStdin,
+	}
+}
+
+// StartProgram starts a program from the user's settings, outside the sandbox.
+// It is looked up on the PATH that commands get.
+func (r *Runner) StartProgram(argv []string, stderr *os.File) (*ptyio.Job, error) {
+	env, _ := r.base()
+	return r.free.Start(ptyio.Spec{
+		Argv:      append([]string{"/bin/sh", "-c", `exec "$@"`, "sh"}, argv...),
+		Dir:       r.settings.Workdir,
+		Env:       env.List(),
+		Grace:     r.settings.KillGrace,
+		OpenStdin: true,
+		Stderr:    stderr,
+	})
+}

@@ -1,0 +1,182 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"exec-mcp/config"
+	"exec-mcp/sessions"
+)
+
+// An action is one thing that the process tool does.
+type action struct {
+	run func(*call, context.Context, *sessions.Session, *processCall) (*Result, error)
+	// alone, if set, runs when there is no sessionId, or always if run is not set.
+	alone func(*call, context.Context, *processCall) (*Result, error)
+	// inputs are the arguments that it sends to the session.
+	inputs []string
+	// waits says that timeout and waitFor make it wait, and then poll.
+	waits bool
+	// collects says that its result stands for a poll of the exit.
+	collects bool
+}
+
+// actions is a function since a poll for any session refers back to the table.
+func actions() map[string]action {
+	return map[string]action{
+		"list":      {alone: (*call).list},
+		"poll":      {run: (*call).poll, alone: (*call).pollAny, waits: true, collects: true},
+		"log":       {run: (*call).log},
+		"write":     {run: (*call).write, waits: true, inputs: []string{"data", "text", "eof"}},
+		"send-keys": {run: (*call).sendKeys, waits: true, inputs: []string{"literal", "hex", "keys"}},
+		"submit":    {run: (*call).submit, waits: true, inputs: []string{"text", "data"}},
+		"paste":     {run: (*call).paste, waits: true, inputs: []string{"text", "data"}},
+		"kill":      {run: (*call).kill, collects: true},
+		"clear":     {run: (*call).clear},
+		"remove":    {run: (*call).remove},
+		"screen":    {run: (*call).screen},
+		"resize":    {run: (*call).resize},
+	}
+}
+
+func actionNames() []string { return slices.Sorted(maps.Keys(actions())) }
+
+// A processCall is the arguments of process, checked.
+type processCall struct {
+	processArgs
+	action
+	limit   time.Duration
+	pattern *regexp.Regexp
+}
+
+// polls reports whether the call ends by draining the session.
+func (p *processCall) polls() bool {
+	return p.Action == "poll" || p.waits && (p.limit > 0 || p.pattern != nil)
+}
+
+func (c *call) process(ctx context.Context) (*Result, error) {
+	p, err := c.parseProcess()
+	if err != nil {
+		return nil, err
+	}
+	maxPoll := c.Config.Exec.MaxPoll
+	if p.limit <= maxPoll || c.envelope != nil {
+		return c.dispatch(ctx, p)
+	}
+	if p.Action == "poll" && c.Tasks.Accepted(ctx) {
+		return nil, c.continueAsTask(p)
+	}
+	p.limit = maxPoll
+	result, err := c.dispatch(ctx, p)
+	if err == nil {
+		result.hint("The timeout was held to maxPollMs, %d ms.", maxPoll.Milliseconds())
+	}
+	return result, err
+}
+
+func (c *call) parseProcess() (*processCall, error) {
+	p := &processCall{}
+	if err := decodeArgs(c.params.RawArguments, &p.processArgs); err != nil {
+		return nil, err
+	}
+	var known bool
+	if p.action, known = actions()[p.Action]; p.Action == "" {
+		return nil, errors.New("action is required: one of " + strings.Join(actionNames(), ", "))
+	} else if !known {
+		return nil, fmt.Errorf("unknown action %.40q: did you mean %q? The actions are %s",
+			p.Action, config.Nearest(p.Action, actionNames()), strings.Join(actionNames(), ", "))
+	}
+	if err := p.checkInputs(); err != nil || !p.waits {
+		return p, err
+	}
+
+	if p.Timeout != nil {
+		p.limit = duration(*p.Timeout, time.Millisecond)
+	} else if p.WaitFor != "" {
+		p.limit = c.Config.Exec.MaxPoll
+	}
+	var err error
+	p.pattern, err = compile("waitFor", p.WaitFor)
+	return p, err
+}
+
+// checkInputs refuses input that the action would leave unsent.
+func (p *processCall) checkInputs() error {
+	for _, input := range []struct {
+		name, action string
+		given        bool
+	}{
+		{"text", "submit", p.Text != ""}, {"data", "write", p.Data != ""}, {"eof", "write", p.EOF},
+		{"literal", "send-keys", p.Literal != ""}, {"hex", "send-keys", p.Hex != nil}, {"keys", "send-keys", p.Keys != nil},
+	} {
+		if input.given && !slices.Contains(p.inputs, input.name) {
+			return fmt.Errorf("action %s does not send %s, so nothing was done: use action %s for that", p.Action, input.name, input.action)
+		}
+	}
+	if p.Text != "" && p.Data != "" && p.Text != p.Data {
+		return errors.New("text and data stand for each other, and they differ: give only one")
+	}
+	p.Text, p.Data = cmp.Or(p.Text, p.Data), ""
+	return nil
+}
+
+func (c *call) continueAsTask(p *processCall) error {
+	if p.SessionID != "" {
+		if _, err := c.Sessions.Get(c.agent, p.SessionID); err != nil {
+			return err
+		}
+	}
+	task := *c
+	task.detached = true
+	return cmp.Or(c.Tasks.Start(c.request, p.limit, func(ctx context.Context) *mcp.CallToolResult {
+		result, err := task.dispatch(ctx, p)
+		return task.answer(ctx, result, err)
+	}), errTaskStarted)
+}
+
+func (c *call) dispatch(ctx context.Context, p *processCall) (*Result, error) {
+	if p.inputs == nil {
+		c.yield()
+	}
+	switch {
+	case p.run == nil || p.SessionID == "" && p.alone != nil:
+		return p.alone(c, ctx, p)
+	case p.SessionID == "":
+		return nil, fmt.Errorf("action %s needs a sessionId: exec returned one, and action list shows them", p.Action)
+	}
+	s, err := c.Sessions.Get(c.agent, p.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	return c.runOn(ctx, s, p)
+}
+
+// runWhere runs an action where the session is.
+func (c *call) runWhere(ctx context.Context, s *sessions.Session, p *processCall) (*Result, error) {
+	if s.Node != "" {
+		return c.processRemotely(ctx, s, p)
+	}
+	return p.run(c, ctx, s, p)
+}
+
+// runOn runs an action on a session, and notes what the agent learns.
+func (c *call) runOn(ctx context.Context, s *sessions.Session, p *processCall) (*Result, error) {
+	result, err := c.runWhere(ctx, s, p)
+	if err != nil {
+		return nil, err
+	}
+	c.seen(s, result.State)
+	if result.Ended() && (p.collects || p.polls()) {
+		s.Collect()
+	}
+	return result, nil
+}
