@@ -62,6 +62,9 @@ linters:
             - exec-mcp/config
             - exec-mcp/internal/secret
             - exec-mcp/sessions
+            - exec-mcp/ptyio$
+            - exec-mcp/internal/output
+            - exec-mcp/internal/transport
           deny: *upward
         sessions:
           list-mode: lax
