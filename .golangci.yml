@@ -51,6 +51,8 @@ linters:
             - exec-mcp/internal/transport
             - exec-mcp/internal/policy
             - exec-mcp/internal/sandbox
+            - exec-mcp/internal/shell
+            - exec-mcp/ptyio$
             - exec-mcp/sessions
             - exec-mcp/internal/output
             - exec-mcp/internal/term
@@ -65,6 +67,15 @@ linters:
             - exec-mcp/ptyio$
             - exec-mcp/internal/output
             - exec-mcp/internal/transport
+          deny: *upward
+        shell:
+          list-mode: lax
+          files: ["${config-path}/internal/shell/*.go", "!$test"]
+          allow:
+            - exec-mcp/config
+            - exec-mcp/internal/secret
+            - exec-mcp/internal/sandbox
+            - exec-mcp/ptyio$
           deny: *upward
         sessions:
           list-mode: lax
