@@ -95,16 +95,16 @@ func (w *window) appendPlain(p []byte, valid bool) int {
 	if !valid {
 		suspect = highs
 	}
-	n, i := len(w.text), 0
-	text := slices.Grow(w.text, len(p))[:n+len(p)]
+	i := 0
+	if valid {
+		i = plainPrefix(p)
+	}
+	n := len(w.text) + i
+	text := append(slices.Grow(w.text, len(p)), p[:i]...)[:len(w.text)+len(p)]
 	for i+8 <= len(p) {
 		word := binary.LittleEndian.Uint64(p[i : i+8])
 		binary.LittleEndian.PutUint64(text[n:n+8], word)
-		// Each sum sets the top bit of the bytes that pass its test.
-		low := word &^ highs
-		printable := (low + (0x80-' ')*ones) &^ (low + ones)
-		tabOrNewline := (low + (0x80-'\t')*ones) &^ (low + (0x80-'\n'-1)*ones)
-		special := highs&^(printable|tabOrNewline|word) | word&suspect
+		special := highs&^plainBytes(word) | word&suspect
 		if special == 0 {
 			i, n = i+8, n+8
 			continue
@@ -125,6 +125,26 @@ func (w *window) appendPlain(p []byte, valid bool) int {
 	}
 	w.text = text[:n]
 	return i
+}
+
+// plainBytes sets the top bit of each byte that is printable, a tab, a newline
+// or not ASCII. Each sum carries into the top bit of the bytes that reach a bound.
+func plainBytes(word uint64) uint64 {
+	low := word &^ highs
+	printable := (low + (0x80-' ')*ones) &^ (low + (0x80-del)*ones)
+	tabOrNewline := (low + (0x80-'\t')*ones) &^ (low + (0x80-'\n'-1)*ones)
+	return printable | tabOrNewline | word
+}
+
+// plainPrefix measures, in whole strides, a start of p that needs no cleaning: usually all of it.
+func plainPrefix(p []byte) int {
+	const stride = 32
+	rest, le := p, binary.LittleEndian
+	for len(rest) >= stride &&
+		plainBytes(le.Uint64(rest))&plainBytes(le.Uint64(rest[8:]))&plainBytes(le.Uint64(rest[16:]))&plainBytes(le.Uint64(rest[24:]))&highs == highs {
+		rest = rest[stride:]
+	}
+	return len(p) - len(rest)
 }
 
 // colourLength measures a sequence at the start of p that changes nothing at

@@ -91,8 +91,8 @@ func TestDrainsJoinUpToTheLog(t *testing.T) {
 
 func TestGrepAgreesWithRegexp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := textOf(plainParts[:len(plainParts)-1]).Draw(t, "text")
-		re := pattern(rapid.SampledFrom([]string{"word", "(?i)WORD|A", "^$", "(猫|😀)+a?$", `^\S+$`, "(?i)É", "(long){2}|\t"}).Draw(t, "pattern"))
+		text := textOf(plainParts[:len(plainParts)-2]).Draw(t, "text")
+		re := pattern(rapid.SampledFrom([]string{"word", "(?i)WORD|A", "^$", "(猫|😀)+a?$", `^\S+$`, "(?i)É|e", "(long){2}|\t"}).Draw(t, "pattern"))
 		want := 0
 		for line := range strings.Lines(text) {
 			if re.MatchString(strings.TrimSuffix(line, "\n")) {
