@@ -33,7 +33,7 @@ func (s *Session) Read(ctx context.Context) (Reading, error) {
 	}
 	// The state comes first, so that an exit never shows without all its output.
 	r := Reading{State: s.State()}
-	if screen != nil && !r.State.Ended() {
+	if screen != nil && r.State.Live() {
 		r.Screen = screen
 	} else {
 		r.Output = s.log.Drain(s.manager.settings.MaxResult, r.State.Status == Failed)

@@ -110,9 +110,11 @@ func (s *Session) run(sink io.Writer, onUpdate func(Update)) {
 	s.job.Run(outputWriter{s, sink}, func(job ptyio.Status) {
 		if job.Exited && !state.Ended() {
 			state = ending(job, s.stopCause(), time.Since(s.Started))
-			s.keepLastScreen()
 		}
 		state.ChildrenRunning, state.Survivors = job.Exited && !job.Done, job.Survivors
+		if job.Done && s.terminal != nil {
+			s.terminal.Close()
+		}
 		s.log.Flush()
 		update := Update{SessionID: s.ID, State: state}
 		if !s.log.Empty() {
@@ -123,16 +125,6 @@ func (s *Session) run(sink io.Writer, onUpdate func(Update)) {
 		}
 		s.Update(update)
 	})
-	if s.terminal != nil {
-		s.terminal.Close()
-	}
-}
-
-// keepLastScreen puts in the log what a program that ended full-screen left there.
-func (s *Session) keepLastScreen() {
-	if s.fullScreen() {
-		_, _ = io.WriteString(s.log, s.terminal.Screen().Text+"\n")
-	}
 }
 
 type outputWriter struct {

@@ -82,7 +82,7 @@ func (l *Link) run(start Starter, command []string) {
 		_, _ = io.Copy(l.said, complaints)
 	}()
 	responses, stdout := io.Pipe()
-	defer responses.Close()
+	defer stdout.Close()
 	l.client = client.NewIO(responses, requestWriter{l, job.Input}, nil)
 	l.client.SetNotificationHandler(l.onNotification)
 	_ = l.client.Start(l.life) // with no command of its own it cannot fail

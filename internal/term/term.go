@@ -228,17 +228,21 @@ func (t *Terminal) Resize(cols, rows int) {
 func (t *Terminal) Modes() Modes { return *t.summary.Load() }
 
 // Close frees the emulator; Screen still works. If a full-screen program never
-// left, the whole lines printed since it last drew go to the stream.
+// left, the stream gets the lines printed since it last drew, or else its screen.
 func (t *Terminal) Close() {
 	t.writing.Lock()
 	defer t.writing.Unlock()
 	t.mu.Lock()
 	last := t.gate
-	t.gate = gate{fullScreen: last.fullScreen}
+	t.gate = gate{}
+	t.publish()
 	t.closed = true
 	t.unlock()
+	// The program is gone: there is nobody to tell of an error.
 	if last.lines > 0 {
-		_, _ = t.stream.Write(last.undrawn) // the program is gone: there is nobody to tell
+		_, _ = t.stream.Write(last.undrawn)
+	} else if last.fullScreen {
+		_, _ = io.WriteString(t.stream, t.Screen().Text+"\n")
 	}
 }
 

@@ -36,9 +36,9 @@ func init() {
 	}
 	if err := serve(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		syscall.Exit(1)
 	}
-	os.Exit(0)
+	syscall.Exit(0) // os.Exit lingers for a second under the race detector
 }
 
 type keeper struct {
