@@ -137,6 +137,7 @@ func (c *call) paste(ctx context.Context, s *sessions.Session, p *processCall) (
 }
 
 func (c *call) send(ctx context.Context, s *sessions.Session, p *processCall, input sessions.Input) (*Result, error) {
+	state := s.State() // an exit after this is left to be announced
 	match, err := s.Send(input, p.pattern)
 	switch {
 	case err != nil:
@@ -145,8 +146,7 @@ func (c *call) send(ctx context.Context, s *sessions.Session, p *processCall, in
 		return c.await(ctx, s, p, match)
 	}
 	c.yield()
-	// The state at the time of sending: an exit since then is left to be announced.
-	return resultFor(s, sessions.State{Status: sessions.Running}), nil
+	return resultFor(s, state), nil
 }
 
 func (c *call) kill(ctx context.Context, s *sessions.Session, p *processCall) (*Result, error) {

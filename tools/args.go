@@ -18,7 +18,8 @@ import (
 )
 
 // decodeArgs fills a struct of arguments, reading them as models send them. Its
-// json tags give the names, and alias tags others that are accepted.
+// json tags give the names, and alias tags others that are accepted. Where text
+// is wanted any value stands for its JSON, since some clients parse what they can.
 func decodeArgs(raw json.RawMessage, into any) error {
 	var given map[string]json.RawMessage
 	if !isUnset(raw) && json.Unmarshal(unwrap(raw), &given) != nil {
@@ -53,6 +54,9 @@ func decodeArgs(raw json.RawMessage, into any) error {
 	return nil
 }
 
+// A commandLine is text for which a list cannot stand: ["ls", "-l"] is an argv.
+type commandLine string
+
 func isUnset(raw json.RawMessage) bool {
 	return len(raw) == 0 || string(raw) == "null" || string(raw) == `""`
 }
@@ -76,6 +80,9 @@ func decodeValue(raw json.RawMessage, into reflect.Value) bool {
 	case *string:
 		*target = string(text)
 		return true
+	case *commandLine:
+		*target = commandLine(text)
+		return isScalar(raw)
 	case *bool:
 		return json.Unmarshal(bytes.ToLower(text), target) == nil
 	case *float64:
@@ -137,6 +144,7 @@ func isScalar(raw json.RawMessage) bool { return raw[0] != '{' && raw[0] != '[' 
 
 func describeType(t reflect.Type) string {
 	return map[string]string{
+		"string":  "a string",
 		"boolean": "true or false",
 		"number":  "a number, 0 or more",
 		"integer": "a whole number, 0 or more",

@@ -13,7 +13,7 @@ import (
 // and input schemas must fit in 4,000 characters together.
 
 type execArgs struct {
-	Command    string            `json:"command" alias:"cmd"`
+	Command    commandLine       `json:"command" alias:"cmd"`
 	Workdir    string            `json:"workdir,omitempty" alias:"cwd"`
 	Env        map[string]string `json:"env,omitempty"`
 	YieldMs    *float64          `json:"yieldMs,omitempty" doc:"Wait this long, then go to the background"`

@@ -33,13 +33,16 @@ func (c *call) exec(ctx context.Context) (*Result, error) {
 	if err := decodeArgs(c.params.RawArguments, &a); err != nil {
 		return nil, err
 	}
+	if c.synchronous() {
+		a.WaitFor = ""
+	}
 	pattern, err := compile("waitFor", a.WaitFor)
 	if err := cmp.Or(a.validate(), err); err != nil {
 		return nil, err
 	}
 
 	request := policy.Call{
-		Agent: c.agent, Command: a.Command, Workdir: a.Workdir, Env: a.Env, Stdin: a.Stdin,
+		Agent: c.agent, Command: string(a.Command), Workdir: a.Workdir, Env: a.Env, Stdin: a.Stdin,
 		PTY: a.PTY, Elevated: a.Elevated, Node: a.Node, Host: a.Host, Forwarded: c.envelope != nil,
 	}
 	route, err := c.Policy.Route(request)
@@ -74,11 +77,11 @@ func (c *call) exec(ctx context.Context) (*Result, error) {
 
 func (a *execArgs) validate() error {
 	switch {
-	case strings.TrimSpace(a.Command) == "":
+	case strings.TrimSpace(string(a.Command)) == "":
 		return errors.New("command is required: give the shell command to run")
 	case len(a.Command) > maxCommand:
 		return errors.New("command is over the limit of 1 MiB: pass long text in stdin")
-	case strings.ContainsRune(a.Command, 0):
+	case strings.ContainsRune(string(a.Command), 0):
 		return errors.New(`command holds a NUL character, which no shell can take: write it as printf '\0'`)
 	case len(a.Stdin) > ptyio.MaxUnreadInput:
 		return errors.New("stdin is over the limit of 8 MiB: send it in parts with process write")
@@ -122,7 +125,7 @@ func (c *call) synchronous() bool {
 }
 
 func (c *call) start(ctx context.Context, a execArgs, dir string, sandboxed bool) (*sessions.Session, error) {
-	command := shell.Command{Text: a.Command, Dir: dir, Env: a.Env, Sandboxed: sandboxed}
+	command := shell.Command{Text: string(a.Command), Dir: dir, Env: a.Env, Sandboxed: sandboxed}
 	switch {
 	case a.Stdin != "" || a.PTY && c.synchronous():
 		command.Stdin = shell.FedStdin
@@ -157,7 +160,7 @@ func (a *execArgs) plansForSession() bool {
 }
 
 func (c *call) label(a execArgs) sessions.Label {
-	return sessions.Label{Agent: c.agent, Command: a.Command, Title: a.Title}
+	return sessions.Label{Agent: c.agent, Command: string(a.Command), Title: a.Title}
 }
 
 // yieldAfter returns how long a command may stay in the foreground.

@@ -94,7 +94,7 @@ func (c *call) answer(ctx context.Context, result *Result, err error) *mcp.CallT
 	var asked *question
 	switch {
 	case err == nil:
-		if c.envelope == nil {
+		if c.envelope == nil && ctx.Err() == nil { // a client drops the answer to a cancelled call
 			result.Events, result.MoreEvents = c.Notifier.TakeRiders(c.agent)
 		}
 		return result.encode(c.TextOnly && c.envelope == nil)
