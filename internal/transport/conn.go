@@ -133,8 +133,8 @@ func (c *Conn) dispatch(ctx context.Context, line []byte) (yielded bool) {
 	switch err := json.Unmarshal(line, &m); {
 	case errors.As(err, &syntax):
 		c.refuse(nil, mcp.PARSE_ERROR, "the line is not JSON: "+err.Error())
-	case m.Method == "" && m.ID == nil:
-		c.refuse(nil, mcp.INVALID_REQUEST, "each line must be one JSON-RPC message; batches are not supported")
+	case m.Method == "" && m.Result == nil && m.Error == nil:
+		c.refuse(m.ID, mcp.INVALID_REQUEST, "each line must be one JSON-RPC message; batches are not supported")
 	case m.Method == "":
 		c.deliverAnswer(m)
 	case m.Method == string(mcp.MethodNotificationCancelled):

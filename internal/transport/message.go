@@ -28,6 +28,7 @@ type message struct {
 		RequestID json.RawMessage            `json:"requestId"`
 	} `json:"params"`
 	Result json.RawMessage `json:"result"`
+	Error  json.RawMessage `json:"error"`
 }
 
 type outgoing struct {
@@ -56,21 +57,20 @@ func (*tooLongError) Error() string {
 }
 
 // readLine returns the next line that is not blank. It skips one past the limit
-// without holding it.
+// and holds only its two ends.
 func readLine(in *bufio.Reader) ([]byte, error) {
-	var line, end []byte
+	var line []byte
+	var tooLong bool
 	for {
 		piece, err := in.ReadSlice('\n')
-		if len(line) <= MaxMessage {
-			line = append(line, piece...)
-		}
-		if len(line) > MaxMessage {
-			end = append(end[max(len(end)-idReach, 0):], piece...)
+		line = append(line, bytes.TrimSuffix(piece, []byte("\n"))...)
+		if tooLong = tooLong || len(line) > MaxMessage; tooLong {
+			line = append(line[:idReach], line[len(line)-idReach:]...)
 		}
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
-		case len(line) > MaxMessage:
-			return nil, &tooLongError{findID(line[:idReach], end)}
+		case tooLong:
+			return nil, &tooLongError{findID(line[:idReach], line[idReach:])}
 		case len(bytes.TrimSpace(line)) > 0:
 			return line, nil
 		case err != nil:
