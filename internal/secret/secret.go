@@ -14,14 +14,18 @@ const minLength = 8
 var (
 	secretWords = []string{"TOKEN", "KEY", "SECRET", "PASSWORD", "PASSWD"}
 	nameWords   = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
+	capitalised = regexp.MustCompile(`[A-Z][a-z]`)
 	plainWord   = regexp.MustCompile(`^[a-z]+$`)
 	pathLike    = regexp.MustCompile(`^(~|\.\.?)?(/[\w.@ -]+)+/?$`)
+	// One base64 key in 64 begins with a slash, as a path does.
+	keyLike = regexp.MustCompile(`^/[[:alnum:]]+[A-Z][[:alnum:]/]{20,}$`)
 )
 
 // Named reports whether a whole word of a variable's name marks it as secret:
-// API_KEY and npm_authToken, but not KEYBOARD.
+// API_KEY, APIKey and npm_authToken, but not KEYBOARD.
 func Named(name string) bool {
-	return slices.ContainsFunc(nameWords.FindAllString(name, -1), func(word string) bool {
+	words := nameWords.FindAllString(capitalised.ReplaceAllString(name, "_$0"), -1)
+	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains(secretWords, strings.ToUpper(word))
 	})
 }
@@ -44,7 +48,7 @@ func FromEnviron(environ []string) Set {
 	var set Set
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if !Named(name) || plainWord.MatchString(value) || pathLike.MatchString(value) {
+		if !Named(name) || plainWord.MatchString(value) || pathLike.MatchString(value) && !keyLike.MatchString(value) {
 			continue
 		}
 		for line := range strings.Lines(value) {
