@@ -21,6 +21,9 @@ func Argv(path, command string) []string {
 	case "zsh": // reads .zshenv
 		argv = append(argv, "-f")
 	}
+	if strings.IndexAny(command, "-+") == 0 { // would be read as the shell's own option
+		command = " " + command
+	}
 	if len(command) <= maxArgument {
 		return append(argv, "-c", command)
 	}
