@@ -17,6 +17,8 @@ import (
 const (
 	// answerWait is far beyond what a keeper needs, even on a loaded machine.
 	answerWait = 20 * time.Second
+	// wakeAfter is when a silent keeper is suspected of having been stopped.
+	wakeAfter = 100 * time.Millisecond
 	// maxComplaint bounds what is quoted from a keeper that failed to start.
 	maxComplaint = 1000
 )
@@ -52,7 +54,7 @@ func startHelper(confinement Confinement, fingerprint string) (*helper, error) {
 	}
 
 	h := &helper{conn: keeper.NewConn(ours), process: process, pid: process.Pid, fingerprint: fingerprint}
-	if _, _, err := h.answer(); err != nil {
+	if _, err := h.answer(); err != nil {
 		h.destroy(0, false)
 		said, _ := io.ReadAll(io.LimitReader(complaints, maxComplaint))
 		return nil, fmt.Errorf("%w: %s", err, strings.TrimSpace(string(said)))
@@ -115,29 +117,42 @@ func pollable(fd int) *os.File {
 	return os.NewFile(uintptr(fd), "")
 }
 
-// ask sends an order and returns its answer, with descriptors for the caller to close.
-func (h *helper) ask(order keeper.Order, fds ...int) (keeper.Report, []int, error) {
+// wake continues a keeper that someone has stopped.
+func (h *helper) wake() { _ = h.process.Signal(syscall.SIGCONT) }
+
+// tell sends an order that has no answer. Job.Run notices a dead keeper.
+func (h *helper) tell(order keeper.Order) {
+	h.wake()
+	_ = h.conn.Send(order)
+}
+
+// ask sends an order and returns its answer.
+func (h *helper) ask(order keeper.Order, fds ...int) (keeper.Report, error) {
+	defer time.AfterFunc(wakeAfter, h.wake).Stop()
 	if err := h.conn.Send(order, fds...); err != nil {
-		return keeper.Report{}, nil, fmt.Errorf("%w: %w", errUndelivered, err)
+		return keeper.Report{}, fmt.Errorf("%w: %w", errUndelivered, err)
 	}
 	return h.answer()
 }
 
-func (h *helper) answer() (report keeper.Report, fds []int, err error) {
+func (h *helper) answer() (report keeper.Report, err error) {
 	h.conn.SetDeadline(time.Now().Add(answerWait))
 	defer h.conn.SetDeadline(time.Time{})
-	if fds, err = h.conn.Receive(&report); err != nil {
-		return report, nil, fmt.Errorf("the helper process did not answer (%w)", err)
+	switch err := h.conn.Receive(&report); {
+	case errors.Is(err, syscall.ECONNRESET): // it died with the order unread
+		return report, errUndelivered
+	case err != nil:
+		return report, fmt.Errorf("the helper process did not answer (%w)", err)
+	case report.Err != "":
+		return report, errors.New(report.Err)
 	}
-	if report.Err != "" {
-		return report, nil, errors.New(report.Err)
-	}
-	return report, fds, nil
+	return report, nil
 }
 
 // dismiss lets an idle keeper exit, and reaps it.
 func (h *helper) dismiss() {
 	h.conn.Close()
+	h.wake()
 	_, _ = h.process.Wait()
 }
 

@@ -49,11 +49,14 @@ func (j *Job) Run(w io.Writer, report func(Status)) {
 	var r keeper.Report
 	for !status.Done {
 		r = keeper.Report{}
-		if _, err := h.conn.Receive(&r); err != nil {
+		if err := h.conn.Receive(&r); err != nil {
 			j.release()
 			survivors := h.destroy(j.grace, j.terminal != nil)
 			status = Status{Exited: true, Wait: status.Wait, Lost: !status.Exited, Survivors: survivors, Done: true}
 		} else if r.Exited {
+			if !status.Exited && !r.Reusable {
+				h.tell(keeper.Order{LetGo: true})
+			}
 			status = Status{Exited: true, Wait: r.Status, Children: r.Children, Done: r.Done}
 		} else {
 			status.Survivors = r.Survivors
@@ -105,7 +108,7 @@ func (j *Job) Stop() {
 	if j.helper == nil || j.watchdog != nil {
 		return
 	}
-	// A keeper that stays silent, stopped by its own job perhaps, counts as dead.
+	// A keeper that stays silent, stopped again by its own job perhaps, counts as dead.
 	conn := j.helper.conn
 	j.watchdog = time.AfterFunc(j.grace+2*proctree.KillWait, func() {
 		j.mu.Lock()
@@ -114,7 +117,7 @@ func (j *Job) Stop() {
 			conn.SetDeadline(time.Now())
 		}
 	})
-	_ = conn.Send(keeper.Order{Stop: true}) // Run notices a dead keeper
+	j.helper.tell(keeper.Order{Stop: true})
 }
 
 // Signal sends sig to the job, if it still runs.
@@ -122,7 +125,7 @@ func (j *Job) Signal(sig syscall.Signal) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.helper != nil {
-		_ = j.helper.conn.Send(keeper.Order{Signal: sig})
+		j.helper.tell(keeper.Order{Signal: sig})
 	}
 }
 

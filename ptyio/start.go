@@ -76,7 +76,7 @@ func (j *Job) start(spec Spec) error {
 		fds = append(fds, int(spec.Stderr.Fd()))
 	}
 	command := &keeper.Command{Argv: spec.Argv, Env: spec.Env, Dir: spec.Dir, Grace: spec.Grace}
-	report, _, err := j.helper.ask(keeper.Order{Start: command}, fds...)
+	report, err := j.helper.ask(keeper.Order{Start: command}, fds...)
 	if err != nil {
 		return fmt.Errorf("%s in %s: %w", spec.Argv[0], spec.Dir, err)
 	}
@@ -115,10 +115,11 @@ func (j *Job) openPipes(openStdin bool) (theirs []*os.File, err error) {
 }
 
 func (j *Job) openTerminal(size Size) error {
-	_, fds, err := j.helper.ask(keeper.Order{OpenTerminal: true})
+	_, err := j.helper.ask(keeper.Order{OpenTerminal: true})
 	if err != nil {
 		return fmt.Errorf("no terminal could be opened (%w): kill terminal sessions that are no longer needed, or leave out pty", err)
 	}
+	fds := j.helper.conn.TakeFiles()
 	if len(fds) != 2 { // the kernel drops those that it cannot install
 		keeper.CloseAll(fds...)
 		return syscall.EMFILE

@@ -87,7 +87,7 @@ func ending(job ptyio.Status, cause stopCause, took time.Duration) State {
 	state := State{Status: Failed, TimedOut: cause == onTimeout, DurationMs: max(took.Milliseconds(), 1)}
 	switch {
 	case job.Lost:
-		state.Reason = "its helper process was killed, so the command was ended and its exit status is unknown"
+		state.Reason = "its helper process was killed, so its exit status is unknown; it was ended, but a process that it had detached may still run"
 	case job.Wait.Signaled():
 		state.ExitSignal = signalName(job.Wait.Signal())
 	default:

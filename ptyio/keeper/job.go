@@ -29,6 +29,7 @@ type job struct {
 	output   int // held so that the job can still print once the server is gone
 	grace    time.Duration
 	terminal bool
+	letGo    bool // used only by the goroutine that reads orders
 
 	childless atomic.Bool
 	changed   chan struct{} // a child has ended
@@ -38,6 +39,7 @@ type job struct {
 	exited   bool
 	stopping bool
 	daemons  map[int]bool // the sessions that were let go
+	sawNone  bool         // at the last look for members
 }
 
 // supervise reports the shell's exit, then follows what it left running.
@@ -48,8 +50,10 @@ func (j *job) supervise() {
 	j.mu.Unlock()
 
 	j.reap(syscall.WNOHANG)
-	if !j.childless.Load() || !adoptsOrphans {
+	if !j.childless.Load() {
 		go j.reap(0)
+	}
+	if !j.childless.Load() || !adoptsOrphans {
 		j.followLeftovers(report)
 	}
 	// A stop that is still looking for processes must not find the next job's.
@@ -97,6 +101,9 @@ func (j *job) followLeftovers(report Report) {
 	settled := time.Now().Add(settleTime)
 	for pause := firstLook; ; pause = min(2*pause, rarestLook) {
 		left, sure := j.members()
+		if len(left) == 0 && !sure {
+			left, sure = j.members()
+		}
 		if len(left) == 0 && sure {
 			return
 		}
@@ -130,7 +137,11 @@ func (j *job) members() (found []proctree.Process, sure bool) {
 			found = append(found, p)
 		}
 	}
-	return found, j.childless.Load() || len(outside) > 0
+	// Beside daemons there is no ECHILD to go by, and one look can miss a process
+	// whose parent ends meanwhile.
+	sure = j.childless.Load() || len(outside) > 0 && j.sawNone
+	j.sawNone = len(found) == 0
+	return found, sure
 }
 
 func (j *job) isStopping() bool {
@@ -159,7 +170,18 @@ func (j *job) abandon() {
 	if output := j.takeOutput(); output != nil {
 		go func() { _, _ = io.Copy(io.Discard, output) }()
 	}
+	if j.letGo {
+		j.stop()
+		return
+	}
+	// A shell that ended as the server's death closed its input did not end by
+	// itself, so what it detached goes too, even if the job is done.
+	j.mu.Lock()
+	j.stopping = true
+	clear(j.daemons)
+	j.mu.Unlock()
 	j.stop()
+	proctree.End(j.members, j.grace, j.terminal)
 }
 
 func (j *job) takeOutput() *os.File {

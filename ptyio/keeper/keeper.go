@@ -93,8 +93,7 @@ func (k *keeper) prepare() (err error) {
 // obey carries out the next order. An error means that the server is gone.
 func (k *keeper) obey() error {
 	var order Order
-	fds, err := k.conn.Receive(&order)
-	switch {
+	switch err := k.conn.Receive(&order); {
 	case err != nil:
 		return err
 	case order.OpenTerminal:
@@ -103,9 +102,11 @@ func (k *keeper) obey() error {
 		}
 		return k.conn.Send(Report{}, k.terminal...)
 	case order.Start != nil:
-		return k.start(order.Start, fds)
+		return k.start(order.Start, k.conn.TakeFiles())
 	case order.Stop:
 		go k.job.stop()
+	case order.LetGo:
+		k.job.letGo = true
 	default:
 		k.job.signal(order.Signal)
 	}

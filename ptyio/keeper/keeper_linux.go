@@ -24,6 +24,8 @@ func prepareProcess() error {
 	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // only for show
 	err := errors.Join(
 		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+		// A keeper that someone has stopped must still see the server go.
+		unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGCONT), 0, 0, 0),
 		unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil),
 	)
 	if os.Getenv(Marker) == Confined {

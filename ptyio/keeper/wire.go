@@ -21,6 +21,8 @@ type Order struct {
 	Start  *Command
 	Signal syscall.Signal
 	Stop   bool
+	// LetGo says that the shell's exit was heard of, so its daemons may stay.
+	LetGo bool
 }
 
 // A Command is a program to run.
@@ -72,11 +74,14 @@ func (c *Conn) Send(message any, fds ...int) error {
 	return c.encoder.Encode(message)
 }
 
-// Receive reads the next message. The caller closes the descriptors.
-func (c *Conn) Receive(message any) (fds []int, err error) {
-	err = c.decoder.Decode(message)
+// Receive reads the next message.
+func (c *Conn) Receive(message any) error { return c.decoder.Decode(message) }
+
+// TakeFiles returns the descriptors received so far, for the caller to close.
+// Call it only for a message that has some: they may arrive with an earlier one.
+func (c *Conn) TakeFiles() (fds []int) {
 	fds, c.socket.incoming = c.socket.incoming, nil
-	return fds, err
+	return fds
 }
 
 // SetDeadline bounds Send and Receive; the zero time lifts the bound.

@@ -58,11 +58,14 @@ type targets struct {
 
 // refresh forgets the dead, and returns the processes not seen before.
 func (t *targets) refresh() (fresh []Process, sure bool) {
-	t.known = slices.DeleteFunc(t.known, func(p Process) bool { return !p.alive() })
 	seen := make(map[int]bool, len(t.known))
+	living := t.known[:0]
 	for _, p := range t.known {
-		seen[p.PID] = true
+		if now, alive := p.current(); alive {
+			living, seen[p.PID] = append(living, now), true
+		}
 	}
+	t.known = living
 	found, sure := t.find()
 	fresh = slices.DeleteFunc(found, func(p Process) bool { return seen[p.PID] })
 	t.known = append(t.known, fresh...)
@@ -70,7 +73,8 @@ func (t *targets) refresh() (fresh []Process, sure bool) {
 }
 
 // freeze stops processes until no new one turns up, so that none is forked
-// between being listed and being signalled.
+// between being listed and being signalled. A fork under way outlasts SIGSTOP,
+// so it also waits for each to come to rest.
 func (t *targets) freeze() {
 	fresh := t.known
 	for deadline := time.Now().Add(freezeWait); time.Now().Before(deadline); {
@@ -78,9 +82,13 @@ func (t *targets) freeze() {
 			p.signal(syscall.SIGSTOP)
 		}
 		var sure bool
-		if fresh, sure = t.refresh(); len(fresh) == 0 && sure {
+		if fresh, sure = t.refresh(); len(fresh) > 0 || !sure {
+			continue
+		}
+		if !slices.ContainsFunc(t.known, func(p Process) bool { return p.Running }) {
 			return
 		}
+		time.Sleep(firstPause)
 	}
 }
 

@@ -34,10 +34,10 @@ func Names(processes []Process) (names []string) {
 	return names
 }
 
-// alive reports whether this very process, and not an heir to its PID, runs.
-func (p Process) alive() bool {
+// current returns a new snapshot if this very process, and not an heir to its PID, lives.
+func (p Process) current() (now Process, alive bool) {
 	now, ok := lookup(p.PID)
-	return ok && now.started == p.started && !now.awaitingReaping
+	return now, ok && now.started == p.started && !now.awaitingReaping
 }
 
 // signal is best effort: what it fails to end shows up as a survivor.
@@ -47,7 +47,7 @@ func (p Process) signal(sig syscall.Signal) {
 	if err != nil {
 		return
 	}
-	if p.alive() {
+	if _, alive := p.current(); alive {
 		_ = handle.Signal(sig)
 	}
 	_ = handle.Release()
