@@ -28,7 +28,7 @@ type channelMessage struct {
 // Options declares the routes to the library's server, and takes over the
 // methods that it does not serve as they are needed here.
 func (n *Notifier) Options() []server.ServerOption {
-	options := append(n.subscriptionOptions(), server.WithLogging())
+	options := []server.ServerOption{n.subscriptionOption(), server.WithLogging()}
 	if !n.channel {
 		return options
 	}

@@ -3,8 +3,10 @@ package notify
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -36,16 +38,51 @@ func tag(listenID string) tagged {
 	return tagged{map[string]json.RawMessage{mcp.MetaKeySubscriptionID: json.RawMessage(listenID)}}
 }
 
-func (n *Notifier) subscriptionOptions() []server.ServerOption {
-	hooks := &server.Hooks{}
-	hooks.AddAfterSubscribe(func(ctx context.Context, _ any, request *mcp.SubscribeRequest, _ *mcp.EmptyResult) {
-		n.subscribe(subscription{agent: transport.RequestOf(ctx).Agent(), uri: request.Params.URI})
-	})
-	hooks.AddAfterUnsubscribe(func(ctx context.Context, _ any, request *mcp.UnsubscribeRequest, _ *mcp.EmptyResult) {
-		n.unsubscribe(subscription{agent: transport.RequestOf(ctx).Agent(), uri: request.Params.URI})
-	})
+// announced reports whether an exit can change the resource.
+func announced(uri string) bool { return uri == EventsURI || strings.HasPrefix(uri, SessionURIPrefix) }
+
+func (n *Notifier) subscriptionOption() server.ServerOption {
+	n.conn.Handle(string(mcp.MethodResourcesSubscribe), withSubscription(n.subscribe))
+	n.conn.Handle(string(mcp.MethodResourcesUnsubscribe), withSubscription(n.unsubscribe))
 	n.conn.Handle(string(mcp.MethodSubscriptionsListen), n.listen)
-	return []server.ServerOption{server.WithHooks(hooks), server.WithResourceCapabilities(true, false)}
+	return server.WithResourceCapabilities(true, false)
+}
+
+// NotFound is the error for a resource that is not there. Its code changed with
+// the stateless protocol.
+func NotFound(r *transport.Request, why string) error {
+	if r.Modern() {
+		return transport.Error{Code: mcp.INVALID_PARAMS, Message: why}
+	}
+	return transport.Error{Code: mcp.RESOURCE_NOT_FOUND, Message: why}
+}
+
+// ResourceOf returns the URI that a request names, if it is of a kind served here.
+func ResourceOf(r *transport.Request) (string, error) {
+	var params struct {
+		URI string `json:"uri"`
+	}
+	if err := r.Params(&params); err != nil {
+		return "", err
+	}
+	if !announced(params.URI) {
+		return "", NotFound(r, fmt.Sprintf("no resource %.80q: there are %s and %s{id}", params.URI, EventsURI, SessionURIPrefix))
+	}
+	return params.URI, nil
+}
+
+func withSubscription(change func(subscription)) transport.Handler {
+	return func(_ context.Context, r *transport.Request) (any, error) {
+		if r.Modern() {
+			return nil, transport.Error{Code: mcp.METHOD_NOT_FOUND, Message: "this protocol version uses subscriptions/listen"}
+		}
+		uri, err := ResourceOf(r)
+		if err != nil {
+			return nil, err
+		}
+		change(subscription{agent: r.Agent(), uri: uri})
+		return mcp.EmptyResult{}, nil
+	}
 }
 
 // listen holds subscriptions for as long as its request lasts.
@@ -59,7 +96,8 @@ func (n *Notifier) listen(ctx context.Context, r *transport.Request) (any, error
 	if err := r.Params(&params); err != nil {
 		return nil, err
 	}
-	uris := params.Notifications.ResourceSubscriptions // no list ever changes
+	// Only what can be sent is acknowledged. No list ever changes.
+	uris := slices.DeleteFunc(params.Notifications.ResourceSubscriptions, func(uri string) bool { return !announced(uri) })
 
 	// The acknowledgement must come first, and miss no exit after it.
 	n.updating.Lock()

@@ -59,9 +59,13 @@ func NewTasks(conn *transport.Conn, keep time.Duration) *Tasks {
 	return t
 }
 
-// Option declares the extension.
-func (*Tasks) Option() server.ServerOption {
-	return server.WithExtensions(map[string]any{tasksExtension: struct{}{}})
+// Options declares the extension, except in a handshake: those protocols lack it.
+func (*Tasks) Options() []server.ServerOption {
+	hooks := &server.Hooks{}
+	hooks.AddAfterInitialize(func(_ context.Context, _ any, _ *mcp.InitializeRequest, result *mcp.InitializeResult) {
+		result.Capabilities.Extensions = nil
+	})
+	return []server.ServerOption{server.WithExtensions(map[string]any{tasksExtension: struct{}{}}), server.WithHooks(hooks)}
 }
 
 // Accepted reports whether the client of a request takes a task for an answer.

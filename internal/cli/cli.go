@@ -76,6 +76,9 @@ func Main(version string, args []string) int {
 		return 2
 	}
 	fmt.Fprintln(os.Stderr, "exec-mcp:", err)
+	if errors.As(err, new(install.UsageError)) {
+		return 2
+	}
 	return 1
 }
 
@@ -87,8 +90,8 @@ func run(ctx context.Context, in invocation) error {
 	}
 	name := in.args[0]
 	if name == "help" || name == "version" {
-		in.args = []string{"--" + name}
-		return serve(ctx, in)
+		in.args = slices.Concat(in.args[1:], []string{"--" + name})
+		return run(ctx, in)
 	}
 	command := commands[name]
 	if command == nil {
@@ -121,8 +124,16 @@ func (in invocation) parse(operandNames ...string) (operands []string, err error
 	return operands, nil
 }
 
-func (in invocation) configFlags() *config.Flags {
-	var flags config.Flags
+// serverFlags is what a client passes. Doctor takes the same, so they can be pasted.
+type serverFlags struct {
+	config.Flags
+	textOnly, channel bool
+}
+
+func (in invocation) serverFlags() *serverFlags {
+	var flags serverFlags
+	in.flags.BoolVar(&flags.textOnly, "text-only", false, "")
+	in.flags.BoolVar(&flags.channel, "channel", false, "")
 	in.flags.StringVar(&flags.Config, "config", "", "")
 	in.flags.StringVar(&flags.Workdir, "workdir", "", "")
 	in.flags.StringVar(&flags.Sandbox, "sandbox", "", "")

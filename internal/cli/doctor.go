@@ -14,6 +14,7 @@ import (
 
 	"exec-mcp/config"
 	"exec-mcp/internal/control"
+	"exec-mcp/internal/install"
 	"exec-mcp/internal/node"
 	"exec-mcp/internal/policy"
 	"exec-mcp/internal/sandbox"
@@ -34,11 +35,11 @@ type checkup struct {
 }
 
 func doctor(ctx context.Context, in invocation) error {
-	flags := in.configFlags()
+	flags := in.serverFlags()
 	if _, err := in.parse(); err != nil {
 		return err
 	}
-	cfg, err := config.Load(*flags)
+	cfg, err := config.Load(flags.Flags)
 	if err != nil {
 		return err
 	}
@@ -52,21 +53,16 @@ func doctor(ctx context.Context, in invocation) error {
 	}
 	c.runner = shell.NewRunner(cfg.Exec, box)
 	c.checkSetup()
-	c.checkCommands(ctx)
-	if cfg.Sandbox.Mode != config.SandboxOff {
-		if boxErr == nil {
-			boxErr = c.expect(ctx, shell.Command{Text: "echo ok", Sandboxed: true}, "ok\n")
-		}
-		c.report("sandbox", "a command ran in mode "+string(cfg.Sandbox.Mode), boxErr,
-			"on Linux install bubblewrap and allow unprivileged user namespaces; give --workdir a project folder")
+	// What needs a working shell is left out without one: its mends would mislead.
+	if c.checkPipe(ctx) {
+		c.checkTerminal(ctx)
+		c.checkSandbox(ctx, boxErr)
 	}
-	nodes := node.New(cfg.Nodes, c.runner.StartProgram)
-	for _, name := range slices.Sorted(maps.Keys(cfg.Nodes)) {
-		_, err := nodes.Open(ctx, name)
-		c.report("node "+name, "exec-mcp answered", err,
-			fmt.Sprintf("run %q by hand: it must start exec-mcp without asking anything", cfg.Nodes[name].Command))
-	}
+	c.checkNodes(ctx)
 
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
 	if c.failures > 0 {
 		return errors.New(count(c.failures, "check") + " failed")
 	}
@@ -86,13 +82,15 @@ func printSettings(cfg *config.Config) {
 	_ = table.Flush() // the checks are worth running all the same
 }
 
-func (c *checkup) report(what, finding string, err error, mend string) {
-	if err == nil {
+func (c *checkup) report(what, finding string, err error, mend string) (passed bool) {
+	switch {
+	case err == nil:
 		fmt.Printf("ok    %s: %s\n", what, finding)
-		return
+	case !errors.Is(err, context.Canceled):
+		c.failures++
+		fmt.Printf("FAIL  %s: %v\n      To mend: %s.\n", what, err, mend)
 	}
-	c.failures++
-	fmt.Printf("FAIL  %s: %v\n      To mend: %s.\n", what, err, mend)
+	return err == nil
 }
 
 func (c *checkup) checkSetup() {
@@ -106,17 +104,21 @@ func (c *checkup) checkSetup() {
 	if err = control.CheckDir(config.RuntimeDir()); errors.Is(err, fs.ErrNotExist) {
 		err = nil // the first server makes it
 	}
-	c.report("control sockets", "in "+config.RuntimeDir(), err, "ps, attach and drain need that folder")
+	c.report("control sockets", "in "+config.RuntimeDir(), err,
+		"set EXEC_MCP_RUNTIME_DIR, for the server and your terminal alike, to a folder of your own; ps, attach and drain need it")
 }
 
-func (c *checkup) checkCommands(ctx context.Context) {
-	c.report("pipe", "a command ran", c.expect(ctx, shell.Command{Text: "echo ok"}, "ok\n"),
+func (c *checkup) checkPipe(ctx context.Context) (passed bool) {
+	return c.report("pipe", "a command ran", c.expect(ctx, shell.Command{Text: "echo ok"}, "ok\n"),
 		"set tools.exec.shell to a working shell, and tools.exec.workdir to a folder that you can enter")
+}
 
+func (c *checkup) checkTerminal(ctx context.Context) {
 	size := &ptyio.Size{Cols: sessions.DefaultCols, Rows: sessions.DefaultRows}
-	c.report("terminal", "a command ran", c.expect(ctx, shell.Command{Text: "test -t 0 && echo ok", Terminal: size}, "ok\n"),
-		"check that /dev/ptmx can be opened, and that terminals have not run out")
-
+	err := c.expect(ctx, shell.Command{Text: "test -t 0 && echo ok", Terminal: size}, "ok\n")
+	if !c.report("terminal", "a command ran", err, "check that /dev/ptmx can be opened, and that terminals have not run out") {
+		return
+	}
 	c.report("prompts", "one was noticed", c.try(ctx, shell.Command{Text: "printf 'Name: '; read name", Terminal: size},
 		func(s *sessions.Session) error {
 			if !s.InputState().AtPrompt {
@@ -124,6 +126,27 @@ func (c *checkup) checkCommands(ctx context.Context) {
 			}
 			return nil
 		}), "mount /proc without hidepid; until then, wait with waitFor")
+}
+
+// checkSandbox is given the error, if any, from setting the sandbox up.
+func (c *checkup) checkSandbox(ctx context.Context, err error) {
+	if c.cfg.Sandbox.Mode == config.SandboxOff {
+		return
+	}
+	if err == nil {
+		err = c.expect(ctx, shell.Command{Text: "echo ok", Sandboxed: true}, "ok\n")
+	}
+	c.report("sandbox", "a command ran in mode "+string(c.cfg.Sandbox.Mode), err,
+		"give --workdir a project folder; on Linux, install bubblewrap and allow unprivileged user namespaces")
+}
+
+func (c *checkup) checkNodes(ctx context.Context) {
+	nodes := node.New(c.cfg.Nodes, c.runner.StartProgram)
+	for _, name := range slices.Sorted(maps.Keys(c.cfg.Nodes)) {
+		_, err := nodes.Open(ctx, name)
+		c.report("node "+name, "exec-mcp answered", err,
+			"run `"+install.ShellLine(c.cfg.Nodes[name].Command)+"` by hand: it must start exec-mcp without asking anything")
+	}
 }
 
 func (c *checkup) expect(ctx context.Context, command shell.Command, want string) error {

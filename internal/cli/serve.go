@@ -28,9 +28,7 @@ themselves: see "exec-mcp install --help", or "exec-mcp --help". Ctrl-C quits.`
 // serve runs the server. It need not wait for any command when it returns: each
 // keeper ends its own once this process has gone.
 func serve(ctx context.Context, in invocation) error {
-	flags := in.configFlags()
-	textOnly := in.flags.Bool("text-only", false, "")
-	channel := in.flags.Bool("channel", false, "")
+	flags := in.serverFlags()
 	version := in.flags.Bool("version", false, "")
 	if _, err := in.parse(); err != nil {
 		return err
@@ -39,11 +37,11 @@ func serve(ctx context.Context, in invocation) error {
 		fmt.Println("exec-mcp", in.version)
 		return nil
 	}
-	cfg, err := config.Load(*flags)
+	cfg, err := config.Load(flags.Flags)
 	if err != nil {
 		return err
 	}
-	t := &tools.Toolset{Config: cfg, TextOnly: *textOnly}
+	t := &tools.Toolset{Config: cfg, TextOnly: flags.textOnly}
 	if t.Policy, err = policy.New(cfg); err != nil {
 		return err
 	}
@@ -54,7 +52,7 @@ func serve(ctx context.Context, in invocation) error {
 	log := zerolog.New(os.Stderr).With().Timestamp().Logger()
 	t.Conn = transport.New(os.Stdin, os.Stdout, log)
 	t.Conn.AnswerTimeout = policy.AnswerTimeout
-	t.Notifier = notify.New(t.Conn, *channel)
+	t.Notifier = notify.New(t.Conn, flags.channel)
 	t.Tasks = notify.NewTasks(t.Conn, cfg.Exec.Cleanup)
 	t.Sessions = sessions.NewManager(cfg.Exec, t.Secrets, t.Notifier.Add)
 	if socket, err := control.Listen(config.RuntimeDir(), t.Sessions); err != nil {
@@ -76,8 +74,8 @@ func serve(ctx context.Context, in invocation) error {
 		}
 	}()
 
-	mcpServer := server.NewMCPServer("exec-mcp", in.version, append(t.Notifier.Options(),
-		t.Tasks.Option(), server.WithToolCapabilities(false), server.WithInstructions(t.Instructions()))...)
+	options := append(t.Notifier.Options(), server.WithToolCapabilities(false), server.WithInstructions(t.Instructions()))
+	mcpServer := server.NewMCPServer("exec-mcp", in.version, append(options, t.Tasks.Options()...)...)
 	t.Register(mcpServer)
 	if xterm.IsTerminal(int(os.Stdin.Fd())) {
 		fmt.Fprintln(os.Stderr, startedByHand)

@@ -72,9 +72,9 @@ func encode[T string | []string](v T) string {
 	return string(text)
 }
 
-// shellLine writes words so that a shell reads back the same words. It uses
+// ShellLine writes words so that a shell reads back the same words. It uses
 // single quotes only: within double quotes an interactive shell expands "!".
-func shellLine(words []string) string {
+func ShellLine(words []string) string {
 	plain := regexp.MustCompile(`^[\w./-]+$`)
 	quoted := slices.Clone(words)
 	for i, word := range words {

@@ -26,6 +26,9 @@ For claude-code, codex, gemini and vscode, prints the command to run.
   --config FILE    have it read its settings from FILE
 `
 
+// A UsageError is a mistake on the command line.
+type UsageError struct{ error }
+
 type request struct {
 	name string
 	client
@@ -42,7 +45,7 @@ func Run(args []string, stdout io.Writer) error {
 		return err
 	}
 	if err != nil {
-		return fmt.Errorf("%w (see exec-mcp install --help)", err)
+		return UsageError{fmt.Errorf("%w (see exec-mcp install --help)", err)}
 	}
 	if r.remove {
 		return r.unregister(stdout)
@@ -117,7 +120,7 @@ func (r request) register(stdout io.Writer) error {
 		return err
 	}
 	if r.add != nil {
-		fmt.Fprintln(stdout, shellLine(r.add(argv)))
+		fmt.Fprintln(stdout, ShellLine(r.add(argv)))
 		return nil
 	}
 	file, err := r.open()
@@ -142,9 +145,9 @@ func (r request) register(stdout io.Writer) error {
 	if err := file.save(); err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "Registered in %s\n  now: %s\n", file.path, shellLine(argv))
+	fmt.Fprintf(stdout, "Registered in %s\n  now: %s\n", file.path, ShellLine(argv))
 	if old != nil {
-		fmt.Fprintf(stdout, "  was: %s\n", shellLine(old))
+		fmt.Fprintf(stdout, "  was: %s\n", ShellLine(old))
 	}
 	fmt.Fprintf(stdout, "Quit and reopen %s to use it.\n", r.name)
 	return nil
