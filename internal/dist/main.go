@@ -96,6 +96,10 @@ func pack(version, platform string) ([]file, error) {
 	if err := writeArchive(&archive, stage); err != nil {
 		return nil, err
 	}
+	// A bundle stays flat: "mcpb unpack" fails on an entry for a folder.
+	if err := os.RemoveAll(filepath.Join(dir, "docs")); err != nil {
+		return nil, err
+	}
 	filled := strings.NewReplacer("@VERSION@", version, "@OS@", goos).Replace(manifest)
 	if err := os.WriteFile(filepath.Join(dir, "manifest.json"), []byte(filled), 0o644); err != nil {
 		return nil, err
@@ -120,7 +124,7 @@ func copyDocs(dir string) error {
 			return err
 		}
 	}
-	return nil
+	return os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")) // the README links to them
 }
 
 func writeArchive(w io.Writer, dir string) error {

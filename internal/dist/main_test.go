@@ -58,6 +58,7 @@ func TestRelease(t *testing.T) {
 	mcpb, err := filepath.Abs("../../e2e/clients/node_modules/.bin/mcpb")
 	check(t, err)
 	t.Chdir(t.TempDir())
+	check(t, os.Mkdir("docs", 0o700))
 	for name, content := range map[string]string{"go.mod": "module standin\n", "main.go": standIn, "LICENSE": ""} {
 		check(t, os.WriteFile(name, []byte(content), 0o600))
 	}
