@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	maxParsed = 2048 // bytes read, which bounds the time and the parser's recursion
-	maxName   = 48   // runes, to fit a column of a listing
-	maxWords  = 3    // as in "npm run build"
-	maxMended = 16   // closing tokens the parser may assume where the text was cut
+	maxParsed  = 2048 // bytes read, which bounds the time and the parser's recursion
+	maxName    = 48   // runes, to fit a column of a listing
+	maxTargets = 2    // as in "npm run build"
+	maxMended  = 16   // closing tokens the parser may assume where the text was cut
 )
 
 var (
@@ -91,15 +91,22 @@ func unwrap(words []string) []string {
 	return words
 }
 
+// verbAndTarget leaves options out, unless they come before one of several
+// operands: then a word may be an option's value, and alone it would mislead.
 func verbAndTarget(words []string) string {
 	name := []string{words[0][strings.LastIndexByte(words[0], '/')+1:]}
-	for _, word := range words[1:] {
-		if len(name) == maxWords || isOption(word) && len(name) > 1 {
+	if operands := slices.DeleteFunc(slices.Clone(words[1:]), isOption); len(operands) <= 1 {
+		return strings.Join(append(name, operands...), " ")
+	}
+	targets := 0
+	for i, word := range words[1:] {
+		if targets == maxTargets || targets > 0 && isOption(word) {
 			break
 		}
-		if !isOption(word) {
-			name = append(name, word)
+		if !isOption(word) && !isOption(words[i]) {
+			targets++
 		}
+		name = append(name, word)
 	}
 	return strings.Join(name, " ")
 }

@@ -32,6 +32,10 @@ func TestOf(t *testing.T) {
 
 		"for i in $(seq 20); do echo $i; done": "echo $i",
 		"V=$(date); make all":                  "make all",
+		"vim -u NONE f.txt":                    "vim -u NONE f.txt",
+		"git -C web commit -m fix":             "git -C web commit",
+		"rm -rf a b":                           "rm -rf a b",
+		"tail -f app.log":                      "tail app.log",
 	} {
 		if got := Of(command); got != want {
 			t.Errorf("Of(%.60q) = %q, want %q", command, got, want)
