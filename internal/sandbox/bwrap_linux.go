@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,12 @@ func (s *Sandbox) confine(cmd *exec.Cmd, rules []rule) error {
 	bwrap, err := s.findBwrap()
 	if err != nil {
 		return err
+	}
+	if !s.proven.Load() {
+		if err := tryBwrap(bwrap); err != nil {
+			return err
+		}
+		s.proven.Store(true)
 	}
 	filter, err := seccompFile()
 	if err != nil {
@@ -51,6 +58,30 @@ func (s *Sandbox) findBwrap() (string, error) {
 		}
 	}
 	return "", errors.New("bubblewrap (bwrap) is not on PATH; install the bubblewrap package, or set sandbox.mode to off")
+}
+
+// tryBwrap runs an empty sandbox. What bubblewrap says of a machine that cannot
+// have one does not tell the mend.
+func tryBwrap(bwrap string) error {
+	root, err := os.Open("/")
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	cmd := &exec.Cmd{Path: "/bin/sh", Args: []string{"sh", "-c", ":"}, Env: []string{}, Dir: "/"}
+	prefix(cmd, bwrap, []string{"--unshare-all", "--unshare-user", "--ro-bind-fd", pass(cmd, root), "/", "--dev", "/dev", "--proc", "/proc"})
+	output, err := cmd.CombinedOutput()
+	said := strings.TrimSpace(string(output))
+	switch {
+	case err == nil:
+		return nil
+	case said == "":
+		return fmt.Errorf("%s does not work: %w", bwrap, err)
+	case strings.Contains(said, "Unknown option"):
+		return fmt.Errorf("%s is too old (%.200q); install your distribution's updates, or bubblewrap 0.10 or later", bwrap, said)
+	}
+	return fmt.Errorf("this machine does not let bubblewrap make its namespaces (%.300q); allow unprivileged user namespaces "+
+		"(on Ubuntu 24.04 and later by an AppArmor profile for bwrap, in a container by its security options), or set sandbox.mode to off", said)
 }
 
 func (s *Sandbox) mounts(cmd *exec.Cmd, rules []rule) ([]string, error) {

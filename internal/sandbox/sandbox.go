@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"exec-mcp/config"
 )
@@ -32,6 +33,7 @@ type Sandbox struct {
 	gitDirs   []string // may not exist, like those below
 	locked    []string
 	hidden    []string
+	proven    atomic.Bool // the OS's tool has been seen to work
 }
 
 // New returns nil when the sandbox is off. A missing bubblewrap is left for
