@@ -15,9 +15,13 @@ import (
 	"exec-mcp/sessions"
 )
 
-// listWait is what a slow node may add to list, which then lacks only its
-// sessions' input state.
-const listWait = 500 * time.Millisecond
+const (
+	// listWait is what a slow node may add to list, which then lacks only its
+	// sessions' input state.
+	listWait = 500 * time.Millisecond
+	// exitReportWait is ample for SIGKILL to work and word of it to arrive.
+	exitReportWait = 2 * time.Second
+)
 
 // execRemotely runs an approved call on a node, with a mirror session here.
 func (c *call) execRemotely(ctx context.Context, a execArgs, request policy.Call, name, relay string) (*Result, error) {
@@ -63,13 +67,19 @@ func (c *call) execRemotely(ctx context.Context, a execArgs, request policy.Call
 }
 
 // withdraw ends a cancelled command that the node may have backgrounded just
-// before it heard. The mirror counts as running until then.
+// before it heard. The mirror counts as running until the node reports the exit.
+// Of a command that never started there is none, so that wait has a limit.
 func (c *call) withdraw(link *node.Link, s *sessions.Session) {
 	defer link.Unfollow(s)
-	for _, action := range []string{"kill", "remove"} {
-		// It fails if the session is gone already, which is the aim.
-		_, _ = link.Call(context.Background(), node.Call{Tool: "process", Agent: c.agent, Arguments: processArgs{Action: action, SessionID: s.ID}})
-	}
+	c.removeOnNode(link, s)
+	ctx, cancel := context.WithTimeout(context.Background(), c.Config.Exec.KillGrace+exitReportWait)
+	defer cancel()
+	_ = s.Kill(ctx) // on a mirror it only waits
+}
+
+func (c *call) removeOnNode(link *node.Link, s *sessions.Session) {
+	// It fails if the session is gone already, which is the aim.
+	_, _ = link.Call(context.Background(), node.Call{Tool: "process", Agent: c.agent, Arguments: processArgs{Action: "remove", SessionID: s.ID}})
 }
 
 // processRemotely runs an action on the node that holds a session.
@@ -78,15 +88,25 @@ func (c *call) processRemotely(ctx context.Context, s *sessions.Session, p *proc
 	if link == nil {
 		return c.processLost(ctx, s, p)
 	}
+	if p.Action == "remove" || p.Action == "clear" {
+		return c.forgetRemote(ctx, link, s, p)
+	}
 	a := p.processArgs
 	a.Timeout = milliseconds(p.limit)
 	defer c.reportProgress(s)()
 	result, err := c.forward(ctx, link, s.Node, node.Call{Tool: "process", Arguments: a, Sent: c.yield})
-	switch {
-	case err != nil && link.Err() != nil && p.inputs == nil:
+	if err != nil && link.Err() != nil && p.inputs == nil {
 		return c.processLost(ctx, s, p)
-	case err == nil && result.Removed:
-		s.Remove()
+	}
+	return result, err
+}
+
+// forgetRemote hides a session at once, even if its node is stalled or has
+// already let it expire.
+func (c *call) forgetRemote(ctx context.Context, link *node.Link, s *sessions.Session, p *processCall) (*Result, error) {
+	result, err := p.run(c, ctx, s, p)
+	if err == nil {
+		go c.removeOnNode(link, s)
 	}
 	return result, err
 }

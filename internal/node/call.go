@@ -1,17 +1,14 @@
 package node
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	client "github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"exec-mcp/internal/transport"
-	"exec-mcp/ptyio"
 )
 
 // A Call is a tool call to forward.
@@ -85,25 +82,3 @@ func (l *Link) cancel(id int64) {
 	notification.Params.AdditionalFields = map[string]any{"requestId": id}
 	_ = l.client.SendNotification(l.life, notification) // a dropped link cancels it too
 }
-
-// A requestWriter queues the client's lines, so that a stalled link blocks nobody.
-type requestWriter struct {
-	link  *Link
-	input *ptyio.Input
-}
-
-func (w requestWriter) Write(line []byte) (int, error) {
-	// A command that has closed its input is about to end, which says more.
-	if err := w.input.Send(line, false); err != nil && !errors.Is(err, ptyio.ErrInputClosed) {
-		return 0, err
-	}
-	var id int64
-	if _, err := fmt.Fscanf(bytes.NewReader(line), `{"jsonrpc":"2.0","id":%d`, &id); err == nil {
-		if sent, ok := w.link.onSent.Load(id); ok {
-			sent.(func())()
-		}
-	}
-	return len(line), nil
-}
-
-func (requestWriter) Close() error { return nil }

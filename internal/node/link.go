@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +16,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"exec-mcp/internal/output"
+	"exec-mcp/internal/secret"
 	"exec-mcp/ptyio"
 	"exec-mcp/sessions"
 )
@@ -31,6 +31,9 @@ const (
 	lastWordsWait = 100 * time.Millisecond
 	// maxQuoted is how much of what a node printed goes in an error.
 	maxQuoted = 1000
+	// opening is sent for its answer to be lost: that ends a banner's last line,
+	// if it had no newline.
+	opening = `{"jsonrpc":"2.0","id":0,"method":"ping"}` + "\n"
 )
 
 // A Link is one connection to a node. Once dropped it stays so.
@@ -53,7 +56,10 @@ type Link struct {
 func newLink(name string) *Link {
 	l := &Link{name: name, opened: time.Now(), ready: make(chan struct{}), mirrors: map[string]*sessions.Session{}}
 	l.life, l.end = context.WithCancelCause(context.Background())
-	l.said = output.New(output.Options{Max: 4 * maxQuoted, Rows: 1, Budget: output.NewBudget(1 << 20)})
+	l.said = output.New(output.Options{
+		Max: 4 * maxQuoted, Rows: 1, Budget: output.NewBudget(1 << 20),
+		Secrets: secret.FromEnviron(os.Environ()), // the command has them, and is quoted in results and events
+	})
 	return l
 }
 
@@ -83,10 +89,12 @@ func (l *Link) run(start Starter, command []string) {
 	}()
 	responses, stdout := io.Pipe()
 	defer stdout.Close()
-	l.client = client.NewIO(responses, requestWriter{l, job.Input}, nil)
+	requests := newOutbox(l)
+	go requests.deliver(job.Input)
+	l.client = client.NewIO(responses, requests, nil)
 	l.client.SetNotificationHandler(l.onNotification)
 	_ = l.client.Start(l.life) // with no command of its own it cannot fail
-	go job.Run(bannerTap{l, stdout}, func(status ptyio.Status) {
+	go job.Run(&bannerTap{said: l.said, client: stdout}, func(status ptyio.Status) {
 		_, _ = stdout.Write([]byte("\n")) // returns once all before it has been handled
 		select {
 		case <-heard:
@@ -95,6 +103,7 @@ func (l *Link) run(start Starter, command []string) {
 		l.drop("its command ended (" + sessions.Describe(status) + ")")
 	})
 
+	_, _ = io.WriteString(requests, opening)
 	if l.check(connectWait) {
 		close(l.ready)
 		for l.pause(checkEvery) && l.check(checkWait) {
@@ -120,10 +129,9 @@ func (l *Link) check(limit time.Duration) bool {
 	switch info := result.Meta.ServerInfo(); {
 	case errors.Is(err, context.DeadlineExceeded):
 		l.drop(fmt.Sprintf("it did not answer within %s", limit))
-	case err != nil:
-		l.drop(err.Error())
+	case l.isReady(): // even a refusal, from a node with too many calls, is a sign of life
 	case info == nil || info.Name != "exec-mcp":
-		l.drop("what answered is not exec-mcp")
+		l.drop("what answered is not exec-mcp, or is behind a terminal (as with ssh -t)")
 	}
 	return l.Err() == nil
 }
@@ -187,20 +195,4 @@ func (l *Link) onNotification(n mcp.JSONRPCNotification) {
 	if s != nil {
 		s.Update(update)
 	}
-}
-
-// A bannerTap notes what comes on stdout before the link is up. The client
-// itself passes over lines that are not JSON.
-type bannerTap struct {
-	link *Link
-	io.Writer
-}
-
-func (t bannerTap) Write(p []byte) (int, error) {
-	if !t.link.isReady() {
-		banner, _, _ := bytes.Cut(p, []byte(`{"jsonrpc"`))
-		_, _ = t.link.said.Write(banner)
-	}
-	_, _ = t.Writer.Write(p) // fails only once the link has dropped
-	return len(p), nil
 }

@@ -40,17 +40,21 @@ func question(c Call, r Route) (string, error) {
 }
 
 func target(c Call, r Route) string {
+	here := "this machine"
+	if c.Forwarded { // the user sits at another
+		here = "that node"
+	}
 	switch {
 	case r.Node != "" && c.Elevated:
 		return "node " + visible(r.Node) + ", OUTSIDE any sandbox (elevated)"
 	case r.Node != "":
 		return "node " + visible(r.Node)
 	case r.Sandboxed:
-		return "this machine, in the sandbox"
+		return here + ", in the sandbox"
 	case c.Elevated:
-		return "this machine, OUTSIDE any sandbox (elevated)"
+		return here + ", OUTSIDE any sandbox (elevated)"
 	}
-	return "this machine, with no sandbox"
+	return here + ", with no sandbox"
 }
 
 func lines(text string) []string {
