@@ -36,7 +36,6 @@ type Status struct {
 	Wait   syscall.WaitStatus
 	Lost   bool // its keeper died first, so Wait is unknown
 
-	Children  int      // processes that it left running
 	Survivors []string // processes that Stop could not end
 	Done      bool     // nothing more will be reported
 }
@@ -53,13 +52,13 @@ func (j *Job) Run(w io.Writer, report func(Status)) {
 			j.release()
 			survivors := h.destroy(j.grace, j.terminal != nil)
 			status = Status{Exited: true, Wait: status.Wait, Lost: !status.Exited, Survivors: survivors, Done: true}
-		} else if r.Exited {
-			if !status.Exited && !r.Reusable {
+		} else {
+			if r.Exited && !status.Exited && !r.Reusable {
 				h.tell(keeper.Order{LetGo: true})
 			}
-			status = Status{Exited: true, Wait: r.Status, Children: r.Children, Done: r.Done}
-		} else {
-			status.Survivors = r.Survivors
+			status = Status{Exited: r.Exited, Wait: r.Status, Survivors: r.Survivors, Done: r.Done}
+		}
+		if r.Survivors != nil {
 			j.stopWatchdog()
 		}
 		j.Flush()

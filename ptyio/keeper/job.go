@@ -36,7 +36,7 @@ type job struct {
 	stopOnce  sync.Once
 
 	mu       sync.Mutex
-	exited   bool
+	exit     Report // zero until the shell has exited
 	stopping bool
 	daemons  map[int]bool // the sessions that were let go
 	sawNone  bool         // at the last look for members
@@ -46,7 +46,7 @@ type job struct {
 func (j *job) supervise() {
 	report := Report{Exited: true, Status: j.awaitShell()}
 	j.mu.Lock()
-	j.exited = true
+	j.exit = report
 	j.mu.Unlock()
 
 	j.reap(syscall.WNOHANG)
@@ -98,7 +98,7 @@ func (j *job) reap(options int) {
 
 // followLeftovers returns once the job has no process left.
 func (j *job) followLeftovers(report Report) {
-	settled := time.Now().Add(settleTime)
+	settled, reported := time.Now().Add(settleTime), false
 	for pause := firstLook; ; pause = min(2*pause, rarestLook) {
 		left, sure := j.members()
 		if len(left) == 0 && !sure {
@@ -107,9 +107,8 @@ func (j *job) followLeftovers(report Report) {
 		if len(left) == 0 && sure {
 			return
 		}
-		count := max(len(left), 1)
-		if count != report.Children && time.Now().After(settled) && !j.isStopping() {
-			report.Children = count
+		if !reported && time.Now().After(settled) && !j.isStopping() {
+			reported = true
 			_ = j.conn.Send(report)
 		}
 		select {
@@ -128,7 +127,7 @@ func (j *job) members() (found []proctree.Process, sure bool) {
 	self := os.Getpid()
 	outside := map[int]bool{}
 	for _, p := range proctree.Below(self) {
-		if j.exited && !j.stopping && p.Parent == self && p.Session != self {
+		if j.exit.Exited && !j.stopping && p.Parent == self && p.Session != self {
 			j.daemons[p.Session] = true
 		}
 		if j.daemons[p.Session] || outside[p.Parent] {
@@ -159,7 +158,11 @@ func (j *job) stop() {
 		j.mu.Unlock()
 
 		if survivors := proctree.End(j.members, j.grace, j.terminal); len(survivors) > 0 {
-			_ = j.conn.Send(Report{Survivors: proctree.Names(survivors)})
+			j.mu.Lock()
+			report := j.exit // the shell's end does not wait for theirs
+			j.mu.Unlock()
+			report.Survivors = proctree.Names(survivors)
+			_ = j.conn.Send(report)
 		}
 	})
 }

@@ -40,7 +40,6 @@ type Report struct {
 
 	Exited    bool
 	Status    syscall.WaitStatus
-	Children  int      // left running by the exited shell
 	Survivors []string // outlived a Stop
 	Done      bool     // the job's last report
 	Reusable  bool     // with Done: the keeper will take another job
