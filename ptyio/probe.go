@@ -23,6 +23,9 @@ type Probe struct {
 	Secret bool // line mode without echo, as for a password
 }
 
+// Listening reports whether input would be read at once, as far as can be told.
+func (p Probe) Listening() bool { return p.Stance >= Watching || p.Stance == Unknown && p.Raw }
+
 // Probe looks at whether the job is waiting for input.
 func (j *Job) Probe() Probe {
 	probe := j.Modes()

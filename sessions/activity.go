@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"strings"
 	"sync"
 	"time"
 )
@@ -9,8 +10,9 @@ import (
 type activity struct {
 	signal
 
-	lock sync.Mutex
-	now  moment
+	lock      sync.Mutex
+	now       moment
+	unentered string
 }
 
 // A moment tells how much has happened, and when last.
@@ -29,6 +31,14 @@ func (a *activity) note(output bool) {
 	a.now.at = time.Now()
 	a.lock.Unlock()
 	a.fire()
+}
+
+// typed notes what an input leaves to be entered, and returns what the one before left.
+func (a *activity) typed(unentered string) (earlier string) {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	earlier, a.unentered = a.unentered, strings.Clone(unentered)
+	return earlier
 }
 
 func (a *activity) last() moment {

@@ -1,12 +1,15 @@
 package sessions
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 
+	"exec-mcp/internal/output"
 	"exec-mcp/internal/term"
 	"exec-mcp/ptyio"
 )
@@ -32,11 +35,15 @@ func (s *Session) Send(in Input, pattern *regexp.Regexp) (*Match, error) {
 		return nil, err
 	}
 	var match *Match
+	earlier := s.activity.typed(s.unentered(in, echo))
 	if pattern != nil {
+		typed := output.Typed{Text: echo, Earlier: earlier, Ahead: echo != "" && !s.job.Probe().Listening()}
 		s.job.Flush()
-		match = &Match{pattern: pattern, watch: s.log.WatchAfter(pattern, echo), tried: s.activity.last().outputs}
+		match = &Match{pattern: pattern, watch: s.log.WatchAfter(pattern, typed), tried: s.activity.last().outputs}
 	}
-	defer s.activity.note(false)
+	if !s.amidPassword(steps[0].Data) {
+		defer s.activity.note(false)
+	}
 	for _, step := range steps {
 		if len(step.Data) > 0 || step.EOF {
 			if err := s.write(step.Data, step.EOF); err != nil {
@@ -48,6 +55,20 @@ func (s *Session) Send(in Input, pattern *regexp.Regexp) (*Match, error) {
 		}
 	}
 	return match, nil
+}
+
+// unentered returns the part of an input's echo that still awaits an Enter.
+func (s *Session) unentered(in Input, echo string) string {
+	if in.Paste && echo != "" && s.terminal.Modes().BracketedPaste {
+		return echo
+	}
+	return echo[strings.LastIndexAny(echo, "\r\n")+1:]
+}
+
+// amidPassword reports whether keys are part of a password that a person is
+// typing. Were they activity, each would end the agent's wait with a new prompt.
+func (s *Session) amidPassword(keys []byte) bool {
+	return s.viewers.present() && s.job.Modes().Secret && !bytes.ContainsAny(keys, "\r\n")
 }
 
 // encode returns the input as steps, and the text that a terminal will echo.

@@ -42,6 +42,7 @@ type evidence struct {
 	line       string // the unfinished last line
 	repeats    bool   // line was the last prompt too
 	fullScreen bool
+	noCursor   bool
 }
 
 // quietNeeded returns how long the job must have been quiet for the evidence to
@@ -56,6 +57,7 @@ func (e evidence) quietNeeded() (time.Duration, bool) {
 	case ptyio.Reading:
 		asks = true
 	case ptyio.Watching:
+		asks = asks || e.Raw && e.noCursor // a menu drawn in place
 	}
 	switch {
 	case !asks && !e.fullScreen:
@@ -102,7 +104,8 @@ func (s *Session) probe(before moment, lastPrompt string) (p prompt, again time.
 		return p, sureQuiet
 	}
 	e.line, e.fullScreen = s.log.OpenLine(), s.fullScreen()
-	e.repeats = e.line == lastPrompt
+	e.repeats = e.line != "" && e.line == lastPrompt
+	e.noCursor = s.terminal != nil && s.terminal.Modes().HiddenCursor
 
 	again = min(quiet/2, rarestProbe)
 	if needed, ok := e.quietNeeded(); !ok {

@@ -25,6 +25,12 @@ type viewer struct {
 	behind bool
 }
 
+func (vs *viewers) present() bool {
+	vs.mu.Lock()
+	defer vs.mu.Unlock()
+	return len(vs.all) > 0
+}
+
 func (vs *viewers) tee(sink io.Writer, p []byte) (int, error) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()

@@ -166,3 +166,10 @@ func TestConcurrentUse(t *testing.T) {
 	wg.Wait()
 	equal(t, budget.used.Load(), 0)
 }
+
+func TestRedrawFromAboveAReturnedLineReplacesIt(t *testing.T) {
+	l := logOf("first\nthe second")
+	drain(l)
+	write(l, "\x1b[A\rone 1\ntwo 1", "\x1b[A\rone 2\ntwo 2")
+	equal(t, l.Tail(99), "first\none 2\ntwo 2")
+}

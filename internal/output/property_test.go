@@ -39,7 +39,7 @@ func checkClean(t failer, o Options, pieces []string) {
 	atOnce, inPieces, drained := New(o), New(o), New(o)
 	atOnce.max, inPieces.max = roomy, roomy // a short reach, but no gap
 	write(atOnce, strings.Join(pieces, "")).Flush()
-	watch := drained.WatchAfter(pattern("never"), "word\ra")
+	watch := drained.WatchAfter(pattern("never"), Typed{Text: "word\ra"})
 	for _, piece := range pieces {
 		write(drained, piece)
 		scan(watch)

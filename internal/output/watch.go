@@ -3,18 +3,6 @@ package output
 import (
 	"bytes"
 	"regexp"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-)
-
-const (
-	// echoLookahead is how many typed lines are tried on each line of output,
-	// since some, such as a password, are never echoed as typed.
-	echoLookahead = 4
-	// minEcho is the shortest text taken for an echo in the middle of a word:
-	// typing y must not hide the end of "ready".
-	minEcho = 4
 )
 
 // A Watch is a cursor that looks for a pattern in a log. It is for one goroutine.
@@ -38,8 +26,9 @@ func (l *Log) Watch(re *regexp.Regexp) *Watch {
 }
 
 // WatchAfter looks at what is written from now on, less the terminal's echo of typed text.
-func (l *Log) WatchAfter(re *regexp.Regexp, typed string) *Watch {
-	w := &Watch{log: l, re: re, sieve: newSieve(re), echo: newEcho(l.masker.secrets.Mask(typed))}
+func (l *Log) WatchAfter(re *regexp.Regexp, typed Typed) *Watch {
+	typed.Text, typed.Earlier = l.masker.secrets.Mask(typed.Text), l.masker.secrets.Mask(typed.Earlier)
+	w := &Watch{log: l, re: re, sieve: newSieve(re), echo: newEcho(typed)}
 	l.lockFresh()
 	defer l.mu.Unlock()
 	w.after = l.store.bookmark()
@@ -95,65 +84,4 @@ func (w *Watch) match(text []byte) bool {
 	// After a last newline there is no line yet, not even an empty one.
 	found := w.re.FindIndex(text)
 	return found != nil && (found[0] < len(text) || !bytes.HasSuffix(text, newline))
-}
-
-// An echo is the typed lines that the terminal has yet to show.
-type echo [][]byte
-
-func newEcho(typed string) (e echo) {
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(typed)) {
-		e = append(e, []byte(strings.TrimRight(line, " \n")))
-	}
-	return e
-}
-
-// strip returns text without the echo, and what is left to expect after its complete lines.
-func (e echo) strip(text []byte, cutStart bool) ([]byte, echo) {
-	var kept []byte
-	for ; len(e) > 0 && len(text) > 0; cutStart = false {
-		line, rest, complete := bytes.Cut(text, newline)
-		trimmed := bytes.TrimRight(line, " ")
-		at, typed := e.find(trimmed, complete, cutStart)
-		if typed == 0 || at == len(trimmed) && at > 0 {
-			at = len(line)
-		}
-		kept, text = append(kept, line[:at]...), rest
-		if complete {
-			if e = e[typed:]; at > 0 || typed == 0 {
-				kept = append(kept, '\n')
-			}
-		}
-	}
-	if kept == nil {
-		return text, e
-	}
-	return append(kept, text...), e
-}
-
-// find returns where an echo starts in line, and how many typed lines it accounts for.
-func (e echo) find(line []byte, complete, cutStart bool) (at, typed int) {
-	if cutStart && bytes.Contains(e[0], line) {
-		return 0, 1
-	}
-	for i, want := range e[:min(len(e), echoLookahead)] {
-		if i > 0 && len(want) < minEcho {
-			continue
-		}
-		at = len(line) - len(want)
-		if complete && bytes.HasSuffix(line, want) && !endsWord(line, at) {
-			return at, i + 1
-		}
-		for at = max(at, 0); !complete && at < len(line); at++ {
-			if bytes.HasPrefix(want, line[at:]) && !endsWord(line, at) && (i == 0 || len(line)-at >= minEcho) {
-				return at, i + 1
-			}
-		}
-	}
-	return 0, 0
-}
-
-// endsWord reports whether line[at:] is only the last few letters of a word.
-func endsWord(line []byte, at int) bool {
-	before, _ := utf8.DecodeLastRune(line[:at])
-	return at < len(line) && len(line)-at < minEcho && (unicode.IsLetter(before) || unicode.IsDigit(before))
 }

@@ -20,6 +20,7 @@ type window struct {
 	floor     int  // text before this is out of reach
 	discarded int  // bytes that have left the front of text
 	continued bool // they ended in mid-line
+	torn      bool // freeze parted an unfinished line from the lines above it
 
 	rows, cols, reach int
 
@@ -75,6 +76,7 @@ func (w *window) midLine(at int) bool {
 // freeze puts complete lines out of reach.
 func (w *window) freeze() {
 	w.floor = w.lineStart(len(w.text))
+	w.torn = w.discarded+w.floor > 0 && w.floor < len(w.text)
 	if w.editing && w.at < w.floor {
 		w.toEnd()
 	}
@@ -93,7 +95,7 @@ func (w *window) startAfresh() {
 	if w.midLine(len(w.text)) {
 		w.text = append(w.text, '\n')
 	}
-	w.floor = len(w.text)
+	w.floor, w.torn = len(w.text), false
 	w.toEnd()
 }
 
@@ -279,6 +281,11 @@ func (w *window) up(n int) {
 		}
 		above := w.lineStart(w.at) - 1
 		if above < w.floor {
+			// What is drawn next belongs further up, and would mix with that line.
+			if w.torn && w.lineEnd() == len(w.text) {
+				w.text, w.torn = w.text[:w.floor], false
+				w.toEnd()
+			}
 			return
 		}
 		w.at, w.atCol = w.lineStart(above), 0

@@ -31,7 +31,7 @@ func movesScreen(mode int) bool {
 }
 
 // Modes are the settings that decide how input is encoded and output is read.
-type Modes struct{ AppCursor, AppKeypad, BracketedPaste, FullScreen bool }
+type Modes struct{ AppCursor, AppKeypad, BracketedPaste, HiddenCursor, FullScreen bool }
 
 // A modeSet holds the private modes that a terminal knows, and no others.
 type modeSet map[int]bool

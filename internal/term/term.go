@@ -120,7 +120,7 @@ func (t *Terminal) take(kind tokenKind, token []byte) (reply string, released []
 }
 
 func (t *Terminal) publish() {
-	now := Modes{t.modes[modeAppCursor], t.modes[modeAppKeypad], t.modes[modePaste], t.gate.fullScreen}
+	now := Modes{t.modes[modeAppCursor], t.modes[modeAppKeypad], t.modes[modePaste], !t.modes[modeShowCursor], t.gate.fullScreen}
 	if now != t.Modes() {
 		t.summary.Store(new(now))
 	}
