@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	xterm "golang.org/x/term"
 
 	"exec-mcp/internal/control"
@@ -20,6 +22,8 @@ import (
 // detachKey is Ctrl-], also as terminals send it once a program has turned on
 // one of the extended keyboard protocols.
 var detachKey = regexp.MustCompile("\x1d|\x1b\\[27;5;93~|\x1b\\[93;5(:1)?u")
+
+const saveTitle, restoreTitle = "\x1b[22;0t", "\x1b[23;0t"
 
 func attach(ctx context.Context, in invocation) error {
 	readOnly := in.flags.Bool("read-only", false, "")
@@ -61,7 +65,9 @@ func sit(ctx context.Context, seat *control.Attachment, keyboard int, hasKeyboar
 			return "", err
 		}
 		defer xterm.Restore(keyboard, saved) //nolint:errcheck // the terminal may have hung up
-		defer display.close(term.Restore + "\r\n")
+		// A redraw wipes the greeting, so the title tells the way out too.
+		fmt.Print(saveTitle, ansi.SetWindowTitle(seat.Session.Name+" (Ctrl-] detaches)"))
+		defer display.close(term.Restore + restoreTitle + "\r\n")
 		go func() {
 			defer close(detached)
 			forwardKeys(typist(seat, display, readOnly))
@@ -126,15 +132,23 @@ func typist(seat *control.Attachment, echo io.Writer, readOnly bool) func([]byte
 				_, line = seat.Type(line, "C-d"), nil
 			case backspace, rubout:
 				if _, size := utf8.DecodeLastRune(line); size > 0 {
+					fmt.Fprint(echo, strings.Repeat("\b \b", ansi.StringWidth(visible(line[len(line)-size:]))))
 					line = line[:len(line)-size]
-					fmt.Fprint(echo, "\b \b")
 				}
 			default:
 				line = append(line, key)
-				_, _ = echo.Write([]byte{key})
+				fmt.Fprint(echo, visible([]byte{key}))
 			}
 		}
 	}
+}
+
+// visible writes a control character as ^X, so that an arrow key moves nothing.
+func visible(char []byte) string {
+	if char[0] < ' ' {
+		return string([]byte{'^', char[0] + '@'})
+	}
+	return string(char)
 }
 
 // A display is the person's screen, which output and echo share.
