@@ -111,6 +111,7 @@ func (c *Conn) end(err error) {
 // readOn handles messages until one of them yields the input to a new goroutine.
 // Handling a request where it was read saves a hand-over.
 func (c *Conn) readOn(ctx context.Context) {
+	growStack(0)
 	for yielded := false; !yielded; {
 		c.out.awaitRoom()
 		line, err := readLine(c.in)
@@ -125,6 +126,15 @@ func (c *Conn) readOn(ctx context.Context) {
 			yielded = c.dispatch(ctx, line)
 		}
 	}
+}
+
+// growStack gives a new goroutine, while it is idle, the stack that decoding a
+// request would else grow in steps.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [8 << 10]byte
+	return frame[i]
 }
 
 func (c *Conn) dispatch(ctx context.Context, line []byte) (yielded bool) {
