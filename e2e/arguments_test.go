@@ -106,3 +106,12 @@ func TestBadProcessArgumentsAreNamedAndNothingIsSent(t *testing.T) {
 		s.refused("process", args{"action": "kill", "sessionId": id, "signal": "INT"}, "has ended")
 	})
 }
+
+func TestValuesThatDoNotMatterAreNotErrors(t *testing.T) {
+	onEachRoute(t, setup{}, func(t *testing.T, s *server) {
+		held := s.exec("sleep 30", args{"yieldMs": -5})
+		equal(t, "with yieldMs held to its least", held.Status, "running")
+		equal(t, "poll", s.do("poll", held.SessionID, args{"offset": -1, "cols": "wide", "image": 3}).Status, "running")
+		s.refused("process", args{"action": "poll", "sessionId": held.SessionID, "eof": "maybe"}, "eof must be")
+	})
+}

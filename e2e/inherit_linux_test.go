@@ -5,7 +5,7 @@ import "testing"
 func TestChildInheritsNoDescriptorAndNoSignalState(t *testing.T) {
 	t.Parallel()
 	const careless = `exec 7</dev/null 99>/dev/null
-		exec env --ignore-signal=HUP,INT,QUIT,USR1,PIPE,ALRM,TERM,CHLD,TSTP,TTIN,TTOU,XFSZ,WINCH,RTMAX --block-signal "$0" "$@"`
+		exec env --ignore-signal --block-signal "$0" "$@"`
 	s := start(t, setup{argv: []string{"/bin/bash", "-c", careless, binary}})
 	s.background("cat")
 	s.background("cat", args{"pty": true})

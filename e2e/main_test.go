@@ -34,7 +34,7 @@ func buildAndRun(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // only a temporary folder
+	defer os.RemoveAll(dir)                      //nolint:errcheck // only a temporary folder
 	if err := os.Chmod(dir, 0o755); err != nil { // some tests run it as another user
 		return err
 	}

@@ -205,3 +205,12 @@ func TestNodeNeedsElevatedUnderASandbox(t *testing.T) {
 	s.refused("exec", args{"command": "true", "node": "far"}, "outside the sandbox", "elevated")
 	equal(t, "node", s.exec("touch ~/outside", onFar, args{"elevated": true}).Node, "far")
 }
+
+func TestWorkdirThatTheSandboxHidesIsExplained(t *testing.T) {
+	t.Parallel()
+	s := startSandboxed(t, setup{})
+	hidden, err := os.MkdirTemp("/tmp", "e2e")
+	check(t, err)
+	t.Cleanup(func() { check(t, os.Remove(hidden)) })
+	s.refused("exec", args{"command": "true", "workdir": hidden}, "the sandbox has its own /tmp")
+}

@@ -143,8 +143,8 @@ func (h *helper) answer() (report keeper.Report, err error) {
 		return report, errUndelivered
 	case err != nil:
 		return report, fmt.Errorf("the helper process did not answer (%w)", err)
-	case report.Err != "":
-		return report, errors.New(report.Err)
+	case report.Errno != 0:
+		return report, report.Errno
 	}
 	return report, nil
 }

@@ -20,7 +20,8 @@ import (
 // decodeArgs fills a struct of arguments, reading them as models send them. Its
 // json tags give the names, and alias tags others that are accepted. Where text
 // is wanted any value stands for its JSON, since some clients parse what they can.
-func decodeArgs(raw json.RawMessage, into any) error {
+// Once all are read, matters says whether one of the wrong type is an error.
+func decodeArgs(raw json.RawMessage, into any, matters func(name string) bool) error {
 	var given map[string]json.RawMessage
 	if !isUnset(raw) && json.Unmarshal(unwrap(raw), &given) != nil {
 		return errors.New("the arguments must be a JSON object")
@@ -34,6 +35,7 @@ func decodeArgs(raw json.RawMessage, into any) error {
 		}
 	}
 
+	var misfits []string
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		field, known := fields[name]
 		if !known {
@@ -44,15 +46,25 @@ func decodeArgs(raw json.RawMessage, into any) error {
 		}
 		value := reflect.New(field.Type()).Elem()
 		if !decodeValue(given[name], value) {
-			return fmt.Errorf("%s must be %s, not %.60s", name, describeType(field.Type()), given[name])
+			misfits = append(misfits, name)
+			continue
 		}
 		if !field.IsZero() && !reflect.DeepEqual(field.Interface(), value.Interface()) {
 			return fmt.Errorf("%s is another name of an argument that was given too, with another value: give only one", name)
 		}
 		field.Set(value)
 	}
+	if i := slices.IndexFunc(misfits, matters); i >= 0 {
+		name := misfits[i]
+		return fmt.Errorf("%s must be %s, not %.60s", name, describeType(fields[name].Type()), given[name])
+	}
 	return nil
 }
+
+func always(string) bool { return true }
+
+// A heldNumber may be negative, since its user holds it to a range.
+type heldNumber float64
 
 // A commandLine is text for which a list cannot stand: ["ls", "-l"] is an argv.
 type commandLine string
@@ -85,6 +97,8 @@ func decodeValue(raw json.RawMessage, into reflect.Value) bool {
 		return isScalar(raw)
 	case *bool:
 		return json.Unmarshal(bytes.ToLower(text), target) == nil
+	case *heldNumber:
+		return json.Unmarshal(text, target) == nil
 	case *float64:
 		return decodeNumber(text, target)
 	case *int:
@@ -158,7 +172,7 @@ const forever = 100 * 365 * 24 * time.Hour
 
 // duration converts a count of units. Only 0 gives 0.
 func duration(count float64, unit time.Duration) time.Duration {
-	return time.Duration(math.Ceil(min(count*float64(unit), float64(forever))))
+	return time.Duration(math.Ceil(min(max(count, 0)*float64(unit), float64(forever))))
 }
 
 func milliseconds(d time.Duration) *float64 { return new(d.Seconds() * 1000) }

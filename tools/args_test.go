@@ -40,7 +40,7 @@ func TestDecodeArgs(t *testing.T) {
 		`{"env":{"A":"","B":1.50,"C":null}}`: {Env: map[string]string{"A": "", "B": "1.50"}},
 	} {
 		var got sampleArgs
-		if err := decodeArgs([]byte(raw), &got); err != nil || !reflect.DeepEqual(got, want) {
+		if err := decodeArgs([]byte(raw), &got, always); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v; want %+v", raw, got, err, want)
 		}
 	}
@@ -60,7 +60,7 @@ func TestDecodeArgsNamesWhatIsWrong(t *testing.T) {
 		`{"keys":[["a"]]}`:          "keys must be a list of strings",
 		`{"env":{"A":{}}}`:          "env must be an object of strings",
 	} {
-		if err := decodeArgs([]byte(raw), &sampleArgs{}); err == nil || !strings.Contains(err.Error(), want) {
+		if err := decodeArgs([]byte(raw), &sampleArgs{}, always); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", raw, err, want)
 		}
 	}
@@ -96,7 +96,7 @@ func TestValuesMeanTheSameAsJSONText(t *testing.T) {
 			}
 		}
 		var got sampleArgs
-		if err := decodeArgs(mustEncode(t, sent), &got); err != nil || !reflect.DeepEqual(got, want) {
+		if err := decodeArgs(mustEncode(t, sent), &got, always); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s: got %+v, %v", mustEncode(t, sent), got, err)
 		}
 	})
@@ -111,7 +111,7 @@ func TestAnyValueIsDecodedOrRefusedByName(t *testing.T) {
 		if !json.Valid(value) || rapid.Bool().Draw(t, "as text") {
 			value = mustEncode(t, string(value))
 		}
-		err := decodeArgs(mustEncode(t, map[string]json.RawMessage{name: value}), reflect.New(tool).Interface())
+		err := decodeArgs(mustEncode(t, map[string]json.RawMessage{name: value}), reflect.New(tool).Interface(), always)
 		if err != nil && !strings.HasPrefix(err.Error(), name+" must be ") {
 			t.Fatal(err)
 		}

@@ -16,7 +16,7 @@ type execArgs struct {
 	Command    commandLine       `json:"command" alias:"cmd"`
 	Workdir    string            `json:"workdir,omitempty" alias:"cwd"`
 	Env        map[string]string `json:"env,omitempty"`
-	YieldMs    *float64          `json:"yieldMs,omitempty" doc:"Wait this long, then go to the background"`
+	YieldMs    *heldNumber       `json:"yieldMs,omitempty" doc:"Wait this long, then go to the background"`
 	Background bool              `json:"background,omitempty" doc:"Go at once"`
 	Timeout    *float64          `json:"timeout,omitempty" alias:"timeoutSeconds"`
 	WaitFor    string            `json:"waitFor,omitempty" doc:"Regex: return once the output matches"`

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"time"
 
 	"exec-mcp/config"
@@ -30,7 +31,7 @@ const (
 func (c *call) exec(ctx context.Context) (*Result, error) {
 	c.yield()
 	var a execArgs
-	if err := decodeArgs(c.params.RawArguments, &a); err != nil {
+	if err := decodeArgs(c.params.RawArguments, &a, always); err != nil {
 		return nil, err
 	}
 	if c.synchronous() {
@@ -148,6 +149,9 @@ func (c *call) start(ctx context.Context, a execArgs, dir string, sandboxed bool
 	}
 
 	s, err := c.Sessions.Start(spec)
+	if sandboxed && errors.Is(err, syscall.ENOENT) {
+		return nil, fmt.Errorf("%w; the sandbox has its own /tmp and hides some folders, so give a workdir in the workspace", err)
+	}
 	if err == nil && command.Stdin == shell.FedStdin {
 		// It fails only if the command has already stopped reading, as it may.
 		_, _ = s.Send(sessions.Input{Text: a.Stdin, EOF: true}, nil)
@@ -171,7 +175,7 @@ func (c *call) yieldAfter(a execArgs) time.Duration {
 	wait := c.Config.Exec.Yield
 	switch {
 	case a.YieldMs != nil:
-		wait = duration(*a.YieldMs, time.Millisecond)
+		wait = duration(float64(*a.YieldMs), time.Millisecond)
 	case a.WaitFor != "":
 		wait = waitForYield
 	}

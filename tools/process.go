@@ -24,29 +24,33 @@ type action struct {
 	alone func(*call, context.Context, *processCall) (*Result, error)
 	// inputs are the arguments that it sends to the session.
 	inputs []string
-	// waits says that timeout and waitFor make it wait, and then poll.
-	waits bool
+	// options are the others that it reads. With timeout among them it can wait,
+	// and then polls.
+	options []string
 	// collects says that its result stands for a poll of the exit.
 	collects bool
 }
 
 // actions is a function since a poll for any session refers back to the table.
 func actions() map[string]action {
+	waiting, typing := []string{"timeout", "timeoutMs", "waitFor"}, []string{"text", "data"}
 	return map[string]action{
 		"list":      {alone: (*call).list},
-		"poll":      {run: (*call).poll, alone: (*call).pollAny, waits: true, collects: true},
-		"log":       {run: (*call).log},
-		"write":     {run: (*call).write, waits: true, inputs: []string{"data", "text", "eof"}},
-		"send-keys": {run: (*call).sendKeys, waits: true, inputs: []string{"literal", "hex", "keys"}},
-		"submit":    {run: (*call).submit, waits: true, inputs: []string{"text", "data"}},
-		"paste":     {run: (*call).paste, waits: true, inputs: []string{"text", "data"}},
-		"kill":      {run: (*call).kill, collects: true},
+		"poll":      {run: (*call).poll, alone: (*call).pollAny, options: waiting, collects: true},
+		"log":       {run: (*call).log, options: []string{"offset", "limit", "grep", "context"}},
+		"write":     {run: (*call).write, inputs: append(typing, "eof"), options: waiting},
+		"send-keys": {run: (*call).sendKeys, inputs: []string{"literal", "hex", "keys"}, options: waiting},
+		"submit":    {run: (*call).submit, inputs: typing, options: waiting},
+		"paste":     {run: (*call).paste, inputs: typing, options: append(waiting, "bracketed")},
+		"kill":      {run: (*call).kill, options: []string{"signal"}, collects: true},
 		"clear":     {run: (*call).clear},
 		"remove":    {run: (*call).remove},
-		"screen":    {run: (*call).screen},
-		"resize":    {run: (*call).resize},
+		"screen":    {run: (*call).screen, options: []string{"image"}},
+		"resize":    {run: (*call).resize, options: []string{"cols", "rows"}},
 	}
 }
+
+func (a action) waits() bool { return slices.Contains(a.options, "timeout") }
 
 func actionNames() []string { return slices.Sorted(maps.Keys(actions())) }
 
@@ -58,9 +62,19 @@ type processCall struct {
 	pattern *regexp.Regexp
 }
 
+// matters reports whether an argument is input, or one that the action reads.
+func (p *processCall) matters(name string) bool {
+	return slices.Contains(actions()[p.Action].options, name) || actionSending(name) != ""
+}
+
+// actionSending names the action best suited to an input, or none if it is no input.
+func actionSending(input string) string {
+	return map[string]string{"text": "submit", "data": "write", "eof": "write", "literal": "send-keys", "hex": "send-keys", "keys": "send-keys"}[input]
+}
+
 // polls reports whether the call ends by draining the session.
 func (p *processCall) polls() bool {
-	return p.Action == "poll" || p.waits && (p.limit > 0 || p.pattern != nil)
+	return p.Action == "poll" || p.waits() && (p.limit > 0 || p.pattern != nil)
 }
 
 func (c *call) process(ctx context.Context) (*Result, error) {
@@ -85,7 +99,7 @@ func (c *call) process(ctx context.Context) (*Result, error) {
 
 func (c *call) parseProcess() (*processCall, error) {
 	p := &processCall{}
-	if err := decodeArgs(c.params.RawArguments, &p.processArgs); err != nil {
+	if err := decodeArgs(c.params.RawArguments, &p.processArgs, p.matters); err != nil {
 		return nil, err
 	}
 	var known bool
@@ -95,7 +109,7 @@ func (c *call) parseProcess() (*processCall, error) {
 		return nil, fmt.Errorf("unknown action %.40q: did you mean %q? The actions are %s",
 			p.Action, config.Nearest(p.Action, actionNames()), strings.Join(actionNames(), ", "))
 	}
-	if err := p.checkInputs(); err != nil || !p.waits {
+	if err := p.checkInputs(); err != nil || !p.waits() {
 		return p, err
 	}
 
@@ -111,15 +125,12 @@ func (c *call) parseProcess() (*processCall, error) {
 
 // checkInputs refuses input that the action would leave unsent.
 func (p *processCall) checkInputs() error {
-	for _, input := range []struct {
-		name, action string
-		given        bool
-	}{
-		{"text", "submit", p.Text != ""}, {"data", "write", p.Data != ""}, {"eof", "write", p.EOF},
-		{"literal", "send-keys", p.Literal != ""}, {"hex", "send-keys", p.Hex != nil}, {"keys", "send-keys", p.Keys != nil},
-	} {
-		if input.given && !slices.Contains(p.inputs, input.name) {
-			return fmt.Errorf("action %s does not send %s, so nothing was done: use action %s for that", p.Action, input.name, input.action)
+	given := map[string]bool{
+		"text": p.Text != "", "data": p.Data != "", "eof": p.EOF, "literal": p.Literal != "", "hex": p.Hex != nil, "keys": p.Keys != nil,
+	}
+	for input, isGiven := range given {
+		if isGiven && !slices.Contains(p.inputs, input) {
+			return fmt.Errorf("action %s does not send %s, so nothing was done: use action %s for that", p.Action, input, actionSending(input))
 		}
 	}
 	if p.Text != "" && p.Data != "" && p.Text != p.Data {

@@ -16,7 +16,7 @@ var (
 	nameWords   = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
 	capitalised = regexp.MustCompile(`[A-Z][a-z]`)
 	plainWord   = regexp.MustCompile(`^[a-z]+$`)
-	pathLike    = regexp.MustCompile(`^(~|\.\.?)?(/[\w.@ -]+)+/?$`)
+	pathLike    = regexp.MustCompile(`^((~|\.\.?)?(/[\w.@ -]+)+/?|([\w.-]+/)+[\w-]+\.[a-z]{2,4})$`)
 	// One base64 key in 64 begins with a slash, as a path does.
 	keyLike = regexp.MustCompile(`^/[[:alnum:]]+[A-Z][[:alnum:]/]{20,}$`)
 )

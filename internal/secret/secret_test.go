@@ -19,6 +19,7 @@ func TestWhichValuesAreMasked(t *testing.T) {
 		"abcd1234": true, "a=b=c=d=e": true, "two words": true, "/bPxRfiCY/K7MDENG/notARealKey": true,
 		"abc1234": false, "keychains": false,
 		"/etc/ssl/my.key": false, "/Users/Me/My Keys/": false, "/MyDisk/key.json": false, "~/.ssh/id_rsa": false, "../Keys/A": false,
+		"certs/key.pem": false,
 	} {
 		want := value
 		if masked {

@@ -7,6 +7,7 @@
 package keeper
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -98,7 +99,7 @@ func (k *keeper) obey() error {
 		return err
 	case order.OpenTerminal:
 		if err := k.openTerminal(); err != nil {
-			return k.conn.Send(Report{Err: err.Error()})
+			return k.conn.Send(failure(err))
 		}
 		return k.conn.Send(Report{}, k.terminal...)
 	case order.Start != nil:
@@ -111,6 +112,12 @@ func (k *keeper) obey() error {
 		k.job.signal(order.Signal)
 	}
 	return nil
+}
+
+func failure(err error) Report {
+	report := Report{Errno: syscall.EIO}
+	errors.As(err, &report.Errno)
+	return report
 }
 
 // openTerminal makes a new terminal this session's own. As its leader outlives
@@ -154,7 +161,7 @@ func (k *keeper) start(cmd *Command, fds []int) error {
 	var err error
 	if j.shell, err = syscall.ForkExec(cmd.Argv[0], cmd.Argv, attr); err != nil {
 		CloseAll(j.output)
-		return k.conn.Send(Report{Err: err.Error()})
+		return k.conn.Send(failure(err))
 	}
 	j.changed, j.daemons = make(chan struct{}, 1), map[int]bool{}
 	k.job = j

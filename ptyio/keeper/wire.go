@@ -35,8 +35,8 @@ type Command struct {
 // A Report goes from a keeper to the server: an empty one when it is ready, one
 // in answer to OpenTerminal or Start, and one whenever its job changes.
 type Report struct {
-	Err string
-	PID int
+	Errno syscall.Errno // why the order failed
+	PID   int
 
 	Exited    bool
 	Status    syscall.WaitStatus
