@@ -3,8 +3,6 @@
 package config
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"time"
 )
@@ -98,14 +96,4 @@ type Node struct {
 // Offers reports whether tools.allow and tools.deny leave the tool available.
 func (c *Config) Offers(tool string) bool {
 	return !slices.Contains(c.Deny, tool) && (len(c.Allow) == 0 || slices.Contains(c.Allow, tool))
-}
-
-// RuntimeDir is where this user's servers keep their control sockets. It
-// ignores TMPDIR and XDG_RUNTIME_DIR: clients strip those, and the person's
-// terminal must find the same place.
-func RuntimeDir() string {
-	if dir := os.Getenv("EXEC_MCP_RUNTIME_DIR"); dir != "" {
-		return dir
-	}
-	return fmt.Sprintf("/tmp/exec-mcp-%d", os.Getuid())
 }

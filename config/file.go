@@ -131,7 +131,7 @@ func namesUnder(prefix string, table []setting) (names []string) {
 
 // nearestKey prefers the same name at another level to a likeness at this one.
 func nearestKey(prefix, name string, table []setting) string {
-	sibling := Nearest(name, namesUnder(prefix, table))
+	sibling, _ := nearest(name, namesUnder(prefix, table))
 	if fold(sibling) != fold(name) {
 		for _, s := range table {
 			if before, _, ok := strings.Cut("."+s.key+".", "."+name+"."); ok {

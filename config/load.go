@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -21,6 +22,13 @@ const (
 
 // Flags is what the command line says. An empty field is unset.
 type Flags struct{ Config, Workdir, Sandbox string }
+
+// Register defines the flags on a set.
+func (f *Flags) Register(set *flag.FlagSet) {
+	set.StringVar(&f.Config, "config", "", "")
+	set.StringVar(&f.Workdir, "workdir", "", "")
+	set.StringVar(&f.Sandbox, "sandbox", "", "")
+}
 
 // Load gathers the settings and checks them. Its error names the key, where
 // the value came from, and the mend.

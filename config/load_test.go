@@ -270,16 +270,16 @@ func TestExpandPath(t *testing.T) {
 	}
 }
 
-func TestNearest(t *testing.T) {
+func TestSuggest(t *testing.T) {
 	known := []string{"command", "workdir", "env", "yieldMs", "timeout", "pty", "waitFor", "send-keys", "poll", "kill", "log"}
 	for name, want := range map[string]string{
 		"yield_ms": "yieldMs", "WAITFOR": "waitFor", "sendKeys": "send-keys", "comand": "command", "pyt": "pty",
 		"dir": "workdir", "timeoutMillis": "timeout", "environment": "env", "logs": "log", "plol": "poll", "tty": "pty",
 		"command" + strings.Repeat("x", 16<<20): "command",
 	} {
-		equal(t, Nearest(name, known), want)
+		equal(t, Suggest(name, known), `did you mean "`+want+`"?`)
 	}
-	equal(t, Nearest("x", nil), "")
+	equal(t, Suggest("read", []string{"clear", "poll"}), "use one of clear, poll")
 }
 
 func TestCommentsNeverChangeStrings(t *testing.T) {

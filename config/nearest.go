@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"math"
 	"strings"
 )
@@ -8,23 +9,33 @@ import (
 // maxCompared is longer than any known name, and bounds the work on huge input.
 const maxCompared = 64
 
-// Nearest returns the known name that name most likely stands for, overlooking
-// letter case, separators and typos. It is empty only when known is.
-func Nearest(name string, known []string) string {
+// Suggest ends an error about an unknown name. Where no known one is near, a
+// guess would mislead, so it lists them all.
+func Suggest(name string, known []string) string {
+	if best, near := nearest(name, known); near {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
+
+// nearest returns the known name that name most likely stands for, overlooking
+// letter case, separators and typos, and whether the likeness is more than chance.
+func nearest(name string, known []string) (best string, near bool) {
 	name = fold(name)
-	nearest, least := "", math.MaxInt
+	least := math.MaxInt
 	for _, candidate := range known {
 		folded := fold(candidate)
-		cost := editDistance(name, folded)
+		edits := editDistance(name, folded)
 		// A word left off or added ("dir", "timeoutMillis") counts for less than typos.
-		if !strings.Contains(folded, name) && !strings.Contains(name, folded) {
+		cost, within := edits, strings.Contains(folded, name) || strings.Contains(name, folded)
+		if !within {
 			cost *= 3
 		}
 		if cost < least {
-			nearest, least = candidate, cost
+			best, least, near = candidate, cost, within || 3*edits <= max(len(name), len(folded))
 		}
 	}
-	return nearest
+	return best, near
 }
 
 func fold(name string) string {

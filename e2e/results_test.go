@@ -53,7 +53,7 @@ func TestSessionIsCompleteInBothForms(t *testing.T) {
 			t.Errorf("the id is %q", id)
 		}
 
-		missed := s.do("poll", id, args{"waitFor": "never", "timeout": 1})
+		missed := s.do("poll", id, args{"waitFor": "never", "timeout": 100})
 		hasExactly(t, missed, "matched name output sessionId status stdinWritable")
 		contains(t, missed.Text, "not matched")
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -13,10 +14,12 @@ const MaxUnreadInput = 8 << 20
 // ErrInputClosed means that the job can take no more input.
 var ErrInputClosed = errors.New("its stdin is closed")
 
-// A sink is the job's input. Its methods but Close may block.
+// A sink is the job's input.
 type sink interface {
-	write(data []byte) error
-	endInput() error
+	// write may block, but not once overtaken says that an interrupt waits behind it.
+	write(m message, overtaken func() bool) error
+	// interrupts reports whether data holds a key that signals the job.
+	interrupts(data []byte) bool
 	// endIsFinal is false for a terminal, where the end of input is only a key.
 	endIsFinal() bool
 	Close() error
@@ -33,12 +36,14 @@ type Input struct {
 }
 
 type message struct {
-	data []byte
-	eof  bool
+	data       []byte
+	eof        bool
+	interrupts bool
 }
 
 // Send queues data, which it keeps, and then the end of input if eof is set.
 func (in *Input) Send(data []byte, eof bool) error {
+	m := message{data, eof, in.sink.interrupts(data)}
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.closed {
@@ -49,7 +54,7 @@ func (in *Input) Send(data []byte, eof bool) error {
 	}
 	in.unread += len(data)
 	in.closed = eof && in.sink.endIsFinal()
-	if in.queue = append(in.queue, message{data, eof}); len(in.queue) == 1 {
+	if in.queue = append(in.queue, m); len(in.queue) == 1 {
 		go in.deliver(in.queue[0])
 	}
 	return nil
@@ -71,12 +76,14 @@ func (in *Input) pending() bool {
 // deliver runs while the queue holds anything.
 func (in *Input) deliver(m message) {
 	for more := true; more; {
-		err := in.sink.write(m.data)
-		if err == nil && m.eof {
-			err = in.sink.endInput()
-		}
-		m, more = in.next(err)
+		m, more = in.next(in.sink.write(m, in.overtaken))
 	}
+}
+
+func (in *Input) overtaken() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.ContainsFunc(in.queue[1:], func(m message) bool { return m.interrupts })
 }
 
 func (in *Input) next(err error) (message, bool) {
@@ -102,10 +109,12 @@ func (in *Input) close() {
 
 type pipeSink struct{ *os.File }
 
-func (p pipeSink) write(data []byte) error {
-	_, err := p.Write(data)
-	return err
+func (p pipeSink) write(m message, _ func() bool) error {
+	if _, err := p.Write(m.data); err != nil || !m.eof {
+		return err
+	}
+	return p.Close()
 }
 
-func (p pipeSink) endInput() error { return p.Close() }
-func (pipeSink) endIsFinal() bool  { return true }
+func (pipeSink) interrupts([]byte) bool { return false }
+func (pipeSink) endIsFinal() bool       { return true }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -24,6 +25,7 @@ type Job struct {
 	output    *pump
 	terminal  *terminal   // nil on pipes
 	stdin     os.FileInfo // to recognise it among a process's descriptors
+	exited    atomic.Bool // and that has been reported
 
 	mu       sync.Mutex
 	helper   *helper // nil once the keeper may be another job's
@@ -71,6 +73,7 @@ func (j *Job) Run(w io.Writer, report func(Status)) {
 			j.closeInput()
 		}
 		report(status)
+		j.exited.Store(status.Exited)
 	}
 }
 

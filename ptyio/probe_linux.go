@@ -27,9 +27,15 @@ const (
 	devTTY     = 5 << 8 // device 5, 0
 )
 
+func discardInput(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }
+
 // stance asks the kernel what each thread of the job is blocked on.
 func (j *Job) stance() (stance Stance, busy bool) {
-	for _, p := range proctree.Below(j.keeperPID) {
+	members := proctree.Below(j.keeperPID)
+	if !j.exited.Load() && !slices.ContainsFunc(members, func(p proctree.Process) bool { return p.PID == j.PID }) {
+		return Ignoring, false // the shell's exit is on its way, and comes before a prompt of what it left
+	}
+	for _, p := range members {
 		busy = busy || p.Running
 		if j.terminal != nil && (p.Session != j.keeperPID || p.Group != p.Foreground) {
 			continue // it may not read this terminal

@@ -2,6 +2,7 @@ package ptyio
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"time"
 
@@ -16,13 +17,16 @@ const (
 	firstCheck, rarestCheck = 200 * time.Microsecond, 50 * time.Millisecond
 )
 
+var errOvertaken = errors.New("an interrupt waits behind this input")
+
 // A terminal types into a PTY. The pump closes master. Slave is held to see the
 // modes and the unread input, and so that master reads on until the job is done.
 type terminal struct {
 	master, slave *os.File
 	hasReader     func() bool
 
-	openLine int // bytes typed in line mode that the program cannot read yet
+	overtaken func() bool
+	openLine  int // bytes typed in line mode that the program cannot read yet
 }
 
 func (t *terminal) control(use func(fd int) error) (err error) {
@@ -68,9 +72,38 @@ func (t *terminal) hasUnread() bool {
 	return ready != 0
 }
 
-// write types data. Line mode silently cuts a line past maxLine, so a longer one
+func (t *terminal) interrupts(data []byte) bool {
+	modes, err := t.modes()
+	return err == nil && modes.Lflag&unix.ISIG != 0 &&
+		(bytes.IndexByte(data, modes.Cc[unix.VINTR]) >= 0 || bytes.IndexByte(data, modes.Cc[unix.VQUIT]) >= 0)
+}
+
+func (t *terminal) write(m message, overtaken func() bool) error {
+	t.overtaken = overtaken
+	err := t.typeText(m.data)
+	if err == nil && m.eof {
+		err = t.endInput()
+	}
+	if !errors.Is(err, errOvertaken) {
+		return err
+	}
+	// An interrupt discards unread input anyway, and needs room to get in.
+	t.openLine = 0
+	return t.control(discardInput)
+}
+
+// stalled returns the reason, if any, to give up on input that is not being read.
+func (t *terminal) stalled() error {
+	if t.overtaken() {
+		return errOvertaken
+	}
+	_, err := t.modes() // fails once closed
+	return err
+}
+
+// typeText types data. Line mode silently cuts a line past maxLine, so a longer one
 // goes in pieces, each pushed to the program by the end-of-file character.
-func (t *terminal) write(data []byte) error {
+func (t *terminal) typeText(data []byte) error {
 	for patience := readerWait; len(data) > 0; {
 		room := maxLine - t.openLine
 		n := len(data)
@@ -126,9 +159,11 @@ func (t *terminal) endInput() error {
 func (t *terminal) awaitReader(patience time.Duration) (*unix.Termios, error) {
 	deadline := time.Now().Add(patience)
 	for pause := firstCheck; ; pause = min(2*pause, rarestCheck) {
-		ready := !t.hasUnread() && (time.Now().After(deadline) || t.hasReader())
-		if modes, err := t.modes(); ready || err != nil {
-			return modes, err
+		if !t.hasUnread() && (time.Now().After(deadline) || t.hasReader()) {
+			return t.modes()
+		}
+		if err := t.stalled(); err != nil {
+			return nil, err
 		}
 		time.Sleep(pause)
 	}
@@ -153,16 +188,21 @@ func (t *terminal) typeBytes(data []byte) error {
 	if !lineMode(modes) {
 		t.openLine = 0
 	}
-	_, err = t.master.Write(data)
-	return err
+	for {
+		_ = t.master.SetWriteDeadline(time.Now().Add(rarestCheck))
+		n, err := t.master.Write(data)
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+		if err := t.stalled(); err != nil {
+			return err
+		}
+		data = data[n:]
+	}
 }
 
 func (*terminal) endIsFinal() bool { return false }
 
-// Close also ends a write that nothing is left to read.
-func (t *terminal) Close() error {
-	_ = t.master.SetWriteDeadline(time.Now())
-	return t.slave.Close()
-}
+func (t *terminal) Close() error { return t.slave.Close() }
 
 func lineMode(modes *unix.Termios) bool { return modes.Lflag&unix.ICANON != 0 }

@@ -23,14 +23,23 @@ type moment struct {
 }
 
 func (a *activity) note(output bool) {
+	a.expectUntil(time.Now())
 	a.lock.Lock()
 	a.now.events++
 	if output {
 		a.now.outputs++
 	}
-	a.now.at = time.Now()
 	a.lock.Unlock()
 	a.fire()
+}
+
+// expectUntil keeps the session from counting as quiet before then.
+func (a *activity) expectUntil(then time.Time) {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	if then.After(a.now.at) {
+		a.now.at = then
+	}
 }
 
 // typed notes what an input leaves to be entered, and returns what the one before left.

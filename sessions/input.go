@@ -8,11 +8,15 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"exec-mcp/internal/output"
 	"exec-mcp/internal/term"
-	"exec-mcp/ptyio"
 )
+
+// escapeWait covers the 100 ms for which vim and others wait to see whether an
+// Escape begins a key's sequence, before they act on it.
+const escapeWait = 120 * time.Millisecond
 
 // Input is what to send to a session, in the order of its fields.
 type Input struct {
@@ -34,6 +38,9 @@ func (s *Session) Send(in Input, pattern *regexp.Regexp) (*Match, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(steps, needsStdin) && !s.writable() {
+		return nil, s.noStdinError()
+	}
 	var match *Match
 	earlier := s.activity.typed(s.unentered(in, echo))
 	if pattern != nil {
@@ -44,9 +51,12 @@ func (s *Session) Send(in Input, pattern *regexp.Regexp) (*Match, error) {
 	if !s.amidPassword(steps[0].Data) {
 		defer s.activity.note(false)
 	}
+	if s.terminal != nil && bytes.HasSuffix(steps[0].Data, []byte("\x1b")) {
+		s.activity.expectUntil(time.Now().Add(escapeWait))
+	}
 	for _, step := range steps {
-		if len(step.Data) > 0 || step.EOF {
-			if err := s.write(step.Data, step.EOF); err != nil {
+		if needsStdin(step) {
+			if err := s.job.Input.Send(step.Data, step.EOF); err != nil {
 				return nil, err
 			}
 		}
@@ -72,7 +82,7 @@ func (s *Session) amidPassword(keys []byte) bool {
 }
 
 // encode returns the input as steps, and the text that a terminal will echo.
-func (s *Session) encode(in Input) (steps []term.PipeInput, echo string, err error) {
+func (s *Session) encode(in Input) (steps []term.Step, echo string, err error) {
 	var modes term.Modes
 	if s.terminal != nil {
 		s.job.Flush() // a mode that the program has just set
@@ -94,15 +104,15 @@ func (s *Session) encode(in Input) (steps []term.PipeInput, echo string, err err
 	if !s.job.Modes().Secret {
 		echo = in.Text + string(raw) + string(keys)
 	}
-	return []term.PipeInput{{Data: slices.Concat(text, raw, keys), EOF: in.EOF}}, echo, err
+	return []term.Step{{Data: slices.Concat(text, raw, keys), EOF: in.EOF}}, echo, err
 }
 
-func pipeSteps(data []byte, in Input) ([]term.PipeInput, error) {
+func pipeSteps(data []byte, in Input) ([]term.Step, error) {
 	keys, err := term.PipeKeys(in.Keys)
 	if err != nil {
 		return nil, err
 	}
-	steps := []term.PipeInput{{Data: data, EOF: in.EOF}}
+	steps := []term.Step{{Data: data, EOF: in.EOF}}
 	for _, key := range keys {
 		last := &steps[len(steps)-1]
 		switch {
@@ -111,21 +121,19 @@ func pipeSteps(data []byte, in Input) ([]term.PipeInput, error) {
 		case last.Interrupt:
 			steps = append(steps, key)
 		default:
-			*last = term.PipeInput{Data: append(last.Data, key.Data...), Interrupt: key.Interrupt, EOF: last.EOF || key.EOF}
+			*last = term.Step{Data: append(last.Data, key.Data...), Interrupt: key.Interrupt, EOF: last.EOF || key.EOF}
 		}
 	}
 	return steps, nil
 }
 
-func (s *Session) write(data []byte, eof bool) error {
+func needsStdin(step term.Step) bool { return len(step.Data) > 0 || step.EOF }
+
+func (s *Session) noStdinError() error {
 	if s.job.Input == nil {
 		return fmt.Errorf("session %s has no stdin: start the command with background, yieldMs or pty to keep its input open", s.ID)
 	}
-	err := s.job.Input.Send(data, eof)
-	if errors.Is(err, ptyio.ErrInputClosed) {
-		return fmt.Errorf("session %s takes no more input: %w", s.ID, err)
-	}
-	return err
+	return fmt.Errorf("session %s takes no more input: its stdin is closed", s.ID)
 }
 
 func (s *Session) writable() bool {

@@ -77,7 +77,7 @@ func runAtRandom(t *testing.T, m *Manager, spec Spec, random *rand.Rand) bool {
 	s.Background()
 	s.Named()
 	if command == "true" && random.IntN(2) == 0 {
-		_, err = s.Wait(t.Context(), time.Minute, nil)
+		err = s.Wait(t.Context(), time.Minute, nil)
 	} else {
 		time.Sleep(time.Duration(random.IntN(2000)) * time.Microsecond) // so that some kills cross an exit
 		err = s.Kill(t.Context())

@@ -14,6 +14,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -109,6 +110,11 @@ func (m *Manager) Get(agent, id string) (*Session, error) {
 	if s, ok := m.Find(id); ok && s.Agent == agent {
 		return s, nil
 	}
+	for _, s := range m.List(agent) {
+		if s.Name() == id || strings.HasPrefix(s.ID, id) {
+			return nil, fmt.Errorf("no session %q: did you mean sessionId %s, %q?", id, s.ID, s.Name())
+		}
+	}
 	return nil, fmt.Errorf("no session %.40q: it may have expired or been cleared; action list shows those that exist", id)
 }
 
@@ -156,7 +162,7 @@ func (m *Manager) NextExit(ctx context.Context, agent string, limit time.Duratio
 func (m *Manager) oldestExit(agent string) (oldest *Session, running int) {
 	var oldestAt time.Time
 	for _, s := range m.List(agent) {
-		at, collected := s.Exit()
+		at, collected := s.exit()
 		if at.IsZero() {
 			running++
 		} else if !collected && (oldest == nil || at.Before(oldestAt)) {

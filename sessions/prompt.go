@@ -129,7 +129,7 @@ func (s *Session) inputState() (InputState, prompt) {
 	if s.Node != "" || !s.State().Live() {
 		return state, prompt{}
 	}
-	idle := time.Since(s.activity.last().at)
+	idle := max(time.Since(s.activity.last().at), 0)
 	state.IdleMs = idle.Milliseconds()
 	if !*state.StdinWritable {
 		return state, prompt{}

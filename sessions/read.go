@@ -20,19 +20,28 @@ func (s *Session) Log() *output.Log { return s.log }
 // A Reading is what is new in a session: its unread output or, while a program
 // is full-screen, the screen in place of that.
 type Reading struct {
-	State  State
-	Output output.Excerpt
-	Screen *term.Screen
+	State   State
+	Output  output.Excerpt
+	Screen  *term.Screen
+	Matched *bool // nil without a Match
 }
 
-// Read drains the unread output, unless ctx has ended.
-func (s *Session) Read(ctx context.Context) (Reading, error) {
+// Read drains the unread output, unless ctx has ended. Match, which may be nil,
+// sees all of it first: what is drained unseen could never match a later wait.
+func (s *Session) Read(ctx context.Context, match *Match) (Reading, error) {
 	screen := s.FullScreen(ctx)
+	match.catchUp(s)
 	if err := ctx.Err(); err != nil {
 		return Reading{}, err
 	}
 	// The state comes first, so that an exit never shows without all its output.
 	r := Reading{State: s.State()}
+	if match != nil {
+		s.viewers.mu.Lock() // holds back output for this last, short look
+		defer s.viewers.mu.Unlock()
+		match.scan(s)
+		r.Matched = &match.found
+	}
 	if screen != nil && r.State.Live() {
 		r.Screen = screen
 	} else {
@@ -94,8 +103,7 @@ func (s *Session) Resize(size ptyio.Size) error {
 		s.size = size
 	})
 	s.terminal.Resize(size.Cols, size.Rows)
-	s.log.SetRows(size.Rows)
-	s.log.SetCols(size.Cols)
+	s.log.Resize(size.Cols, size.Rows)
 	s.activity.note(false)
 	return s.job.Resize(size)
 }

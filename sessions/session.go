@@ -90,8 +90,13 @@ func (s *Session) isReachable() bool {
 	return s.fate != starting && s.fate != removed
 }
 
-// Exit returns when the shell ended, if it has, and whether that was polled.
-func (s *Session) Exit() (at time.Time, collected bool) {
+// Collected reports whether the exit has been polled.
+func (s *Session) Collected() bool {
+	_, collected := s.exit()
+	return collected
+}
+
+func (s *Session) exit() (at time.Time, collected bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.endedAt, s.collected

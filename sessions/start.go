@@ -19,7 +19,7 @@ const (
 	// eventTail is how much of the output's end an event carries.
 	eventTail = 400
 	// DefaultCols and DefaultRows are a terminal's size unless a call gives one.
-	DefaultCols, DefaultRows = 120, 40
+	DefaultCols, DefaultRows = 120, output.DefaultRows
 )
 
 // A Label says whose a session is and what to call it.
@@ -47,7 +47,7 @@ func (m *Manager) newSession(label Label) *Session {
 		Started: time.Now(),
 		manager: m,
 		state:   State{Status: Running},
-		log:     output.New(output.Options{Max: m.settings.MaxOutput, Rows: DefaultRows, Budget: m.budget, Secrets: m.secrets}),
+		log:     output.New(output.Options{Max: m.settings.MaxOutput, Budget: m.budget, Secrets: m.secrets}),
 		name:    lazyName(label.Title, label.Command, m),
 	}
 }
@@ -81,8 +81,7 @@ func (m *Manager) Start(spec Spec) (*Session, error) {
 
 	var sink io.Writer = s.log
 	if size := spec.Job.Terminal; size != nil {
-		s.log.SetRows(size.Rows)
-		s.log.SetCols(size.Cols)
+		s.log.Resize(size.Cols, size.Rows)
 		s.terminal = term.New(term.Options{
 			Cols: size.Cols, Rows: size.Rows, Stream: s.log, Secrets: m.secrets,
 			// A program that asks without reading the answers loses them at the input limit.

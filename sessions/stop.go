@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -8,19 +9,20 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"exec-mcp/ptyio"
 )
 
 // stop begins to end the session's processes. A timeout spares those left by a
 // shell that has exited.
 func (s *Session) stop(cause stopCause) {
-	s.mu.Lock()
-	job := s.job
-	due := job != nil && s.state.Live() && (cause != onTimeout || !s.state.Ended())
-	if due && s.cause == notStopped {
-		s.cause = cause
-	}
-	s.mu.Unlock()
-	if due {
+	var job *ptyio.Job
+	s.change(func() {
+		if s.state.Live() && (cause != onTimeout || !s.state.Ended()) {
+			job, s.cause = s.job, cmp.Or(s.cause, cause)
+		}
+	})
+	if job != nil {
 		job.Stop()
 	}
 }

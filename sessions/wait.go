@@ -8,11 +8,15 @@ import (
 	"exec-mcp/internal/output"
 )
 
+// catchUpLimit is enough for most patterns to get through a full log.
+const catchUpLimit = time.Second
+
 // A Match looks for a pattern in a session's output, or on its screen.
 type Match struct {
 	pattern *regexp.Regexp
 	watch   *output.Watch
 	tried   uint64 // the output that the screen was last tried with, or must be newer than
+	found   bool
 }
 
 // Expect looks for pattern in the unread output and all that follows. A nil
@@ -24,48 +28,51 @@ func (s *Session) Expect(pattern *regexp.Regexp) *Match {
 	return &Match{pattern: pattern, watch: s.log.Watch(pattern)}
 }
 
-// scan reports a match, or else whether there is more to search at once.
-func (m *Match) scan(s *Session) (matched, more bool) {
-	if m == nil {
-		return false, false
+// scan tries what is new, and reports whether there is more to try at once.
+func (m *Match) scan(s *Session) (more bool) {
+	switch {
+	case m == nil || m.found:
+	case !s.fullScreen():
+		m.found, more = m.watch.Scan()
+	case s.activity.last().outputs != m.tried:
+		m.tried = s.activity.last().outputs
+		m.found = m.pattern.MatchString(s.terminal.Screen().Text)
 	}
-	if matched, more = m.watch.Scan(); matched || !s.fullScreen() {
-		return matched, more
+	return more && !m.found
+}
+
+// catchUp scans all that is left, unless a slow pattern would take too long.
+func (m *Match) catchUp(s *Session) {
+	for limit := time.Now().Add(catchUpLimit); m.scan(s) && time.Now().Before(limit); {
 	}
-	if outputs := s.activity.last().outputs; outputs != m.tried {
-		m.tried = outputs
-		matched = m.pattern.MatchString(s.terminal.Screen().Text)
-	}
-	return matched, more
 }
 
 // Wait returns at the first of the exit, a match, a new prompt and the limit.
 // Once an exit has been polled, the end of the children stands in for it.
-func (s *Session) Wait(ctx context.Context, limit time.Duration, match *Match) (matched bool, err error) {
-	_, exitKnown := s.Exit()
+func (s *Session) Wait(ctx context.Context, limit time.Duration, match *Match) error {
+	exitKnown := s.Collected()
 	deadline := time.Now().Add(limit)
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	for ctx.Err() == nil {
 		changed, active := s.changed.wait(), s.activity.wait()
 		state := s.State()
-		matched, more := match.scan(s)
+		more := match.scan(s)
 		sleep := time.Until(deadline)
 		switch {
-		case matched, sleep <= 0:
-			return matched, nil
+		case match != nil && match.found, sleep <= 0:
+			return nil
 		case more:
 			continue
 		case !state.Live(), state.Ended() && !exitKnown, state.Survivors != nil:
-			return false, nil
+			return nil
 		}
 
 		watchesOutput := match != nil
 		if s.writable() {
 			p, isNew, again := s.prompt()
 			if isNew && (match == nil || p.blocked) {
-				matched, _ = match.scan(s) // the probe may have brought in more output
-				return matched, nil
+				return nil
 			}
 			// While probes come quickly, a flood need not wake this loop as well.
 			sleep, watchesOutput = min(sleep, again), watchesOutput || again > sureQuiet
@@ -81,5 +88,5 @@ func (s *Session) Wait(ctx context.Context, limit time.Duration, match *Match) (
 		case <-ctx.Done():
 		}
 	}
-	return false, ctx.Err()
+	return ctx.Err()
 }

@@ -4,16 +4,22 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"exec-mcp/internal/output"
 	"exec-mcp/ptyio"
 	"exec-mcp/sessions"
 )
 
-// defaultPage is how many lines log shows when it is not told which.
-const defaultPage = 200
+const (
+	// defaultPage is how many lines log shows when it is not told which.
+	defaultPage = 200
+	// A timeout under implausibleWait was probably meant in seconds, as exec's is.
+	implausibleWait = 100 * time.Millisecond
+)
 
 func (c *call) list(ctx context.Context, _ *processCall) (*Result, error) {
+	c.yield()
 	listed := c.Sessions.List(c.agent)
 	remote := c.remoteInputStates(ctx, listed)
 	if err := ctx.Err(); err != nil {
@@ -41,17 +47,17 @@ func (c *call) poll(ctx context.Context, s *sessions.Session, p *processCall) (*
 
 // await waits as the call asks, and then drains the session.
 func (c *call) await(ctx context.Context, s *sessions.Session, p *processCall, match *sessions.Match) (*Result, error) {
-	matched, err := c.wait(ctx, s, p.limit, match)
-	if err != nil {
+	if err := c.wait(ctx, s, p.limit, match); err != nil {
 		return nil, err
 	}
-	result, _, err := c.read(ctx, s)
+	result, _, err := c.read(ctx, s, match)
 	if err != nil {
 		return nil, err
 	}
 	result.SessionID, result.Name = s.ID, s.Name()
-	if match != nil {
-		result.Matched = &matched
+	ranOut := result.Status == sessions.Running && !result.AtPrompt && (match == nil || !*result.Matched)
+	if ranOut && p.limit > 0 && p.limit < min(implausibleWait, c.Config.Exec.MaxPoll) {
+		result.hint("This timeout is in milliseconds.")
 	}
 	return result, nil
 }
@@ -60,6 +66,7 @@ func (c *call) pollAny(ctx context.Context, p *processCall) (*Result, error) {
 	if p.pattern != nil {
 		return nil, errors.New("waitFor needs a sessionId: without one, poll only waits for an exit")
 	}
+	c.yield()
 	stopProgress := c.reportProgress(nil)
 	s, running, err := c.Sessions.NextExit(ctx, c.agent, p.limit)
 	stopProgress()
@@ -68,13 +75,13 @@ func (c *call) pollAny(ctx context.Context, p *processCall) (*Result, error) {
 	}
 	if s != nil {
 		// The exit is claimed, so it is read and returned even if the call is cancelled now.
-		p.SessionID, p.limit = s.ID, 0
+		p.SessionID, p.limit, c.claimedExit = s.ID, 0, true
 		return c.runOn(context.WithoutCancel(ctx), s, p)
 	}
 
 	result := &Result{Output: new("")}
 	if running == 0 {
-		result.hint("Nothing is running, and every exit has been polled.")
+		result.hint("Nothing is running that has an exit left to report.")
 	} else {
 		result.Status = sessions.Running
 		result.hint("No new exit; %d still running: give timeout (ms) to wait for one.", running)
@@ -83,6 +90,7 @@ func (c *call) pollAny(ctx context.Context, p *processCall) (*Result, error) {
 }
 
 func (c *call) log(_ context.Context, s *sessions.Session, p *processCall) (*Result, error) {
+	c.yield()
 	pattern, err := compile("grep", p.Grep)
 	if err != nil {
 		return nil, err
@@ -100,7 +108,7 @@ func (c *call) log(_ context.Context, s *sessions.Session, p *processCall) (*Res
 	default:
 		page = s.Log().Page(-1, cmp.Or(p.Limit, defaultPage), size)
 		if p.Limit == 0 && page.Offset > 0 {
-			result.hint("These are the last lines: offset and limit page through the rest, and grep searches it.")
+			result.hint("There are earlier lines: offset and limit page through them, and grep searches them.")
 		}
 	}
 	if pattern == nil {
@@ -154,6 +162,7 @@ func (c *call) kill(ctx context.Context, s *sessions.Session, p *processCall) (*
 	if p.Signal != "" {
 		return resultFor(s, state), s.Signal(p.Signal)
 	}
+	c.yield()
 	defer c.reportProgress(s)()
 	if err := s.Kill(ctx); err != nil {
 		return nil, err
@@ -184,7 +193,8 @@ func (*call) remove(_ context.Context, s *sessions.Session, _ *processCall) (*Re
 	return result, nil
 }
 
-func (*call) screen(ctx context.Context, s *sessions.Session, p *processCall) (*Result, error) {
+func (c *call) screen(ctx context.Context, s *sessions.Session, p *processCall) (*Result, error) {
+	c.yield()
 	screen, err := s.Screen(ctx)
 	if err != nil {
 		return nil, err

@@ -39,7 +39,7 @@ func decodeArgs(raw json.RawMessage, into any, matters func(name string) bool) e
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		field, known := fields[name]
 		if !known {
-			return fmt.Errorf("unknown argument %.40q: did you mean %q?", name, config.Nearest(name, slices.Sorted(maps.Keys(fields))))
+			return fmt.Errorf("unknown argument %.40q: %s", name, config.Suggest(name, slices.Sorted(maps.Keys(fields))))
 		}
 		if isUnset(given[name]) {
 			continue

@@ -24,7 +24,7 @@ type execArgs struct {
 	PTY        bool              `json:"pty,omitempty" doc:"Use a terminal: for prompts, REPLs, editors"`
 	Cols       int               `json:"cols,omitempty"`
 	Rows       int               `json:"rows,omitempty"`
-	Title      string            `json:"title,omitempty" doc:"Session name"`
+	Title      string            `json:"title,omitempty" doc:"A label for lists"`
 	Elevated   bool              `json:"elevated,omitempty" doc:"Leave the sandbox; not sudo"`
 	Node       string            `json:"node,omitempty" doc:"Machine to run on"`
 	Host       string            `json:"host,omitempty" unlisted:"true"`
@@ -35,7 +35,8 @@ const (
 	execDescription = "Run a shell command and return its output, cleaned, and cut if long. No cd or variable carries over. " +
 		"If it takes over %s or stops at a prompt, you get a sessionId for the process tool, and are told when it ends. " +
 		"Start a job once and never loop on sleep or poll: wait with yieldMs, or waitFor (a server's ready line). " +
-		"Stdin stays open only with pty, background, yieldMs or waitFor. Leave future work to your scheduler (cron)."
+		"Stdin stays open only with pty, background, yieldMs or waitFor. Pagers are off, and without pty git skips its editor. " +
+		"Leave future work to your scheduler (cron)."
 	synchronousDescription = "Run a shell command to its end and return its output, cleaned, and cut if long. " +
 		"No cd or variable carries over, and nothing stays running. Leave future work to your scheduler (cron)."
 )
@@ -62,7 +63,7 @@ type processArgs struct {
 	Action    string   `json:"action"`
 	SessionID string   `json:"sessionId,omitempty"`
 	Timeout   *float64 `json:"timeout,omitempty" alias:"timeoutMs"`
-	WaitFor   string   `json:"waitFor,omitempty" doc:"Regex: return once new output matches"`
+	WaitFor   string   `json:"waitFor,omitempty" doc:"Regex: return once unread output matches"`
 
 	Text      string   `json:"text,omitempty"`
 	Data      string   `json:"data,omitempty"`
@@ -85,10 +86,10 @@ type processArgs struct {
 }
 
 const processDescription = `Work with a session from exec. A wait ends early at the exit, a prompt or a waitFor match, so wait once and long; never loop.
-poll: new output. Give timeout or waitFor to wait. No sessionId: the next exit of any.
-submit (text, then Enter), write (data, eof), paste (text, bracketed), send-keys (literal, hex, keys): add timeout to get the answer in the same call.
+poll: unread output. Give timeout or waitFor to wait. No sessionId: the next exit of any.
+submit (text, then Enter), write (data, eof), paste (text, bracketed), send-keys (literal, hex, keys): give timeout to get the answer in the same call; without it they only send.
 log (offset, limit, grep, context): page or search all output.
-screen (image), resize (cols, rows): for pty. Full-screen programs return their screen by themselves.
+screen (image), resize (cols, rows): for pty. For a full-screen program every wait returns the screen.
 kill (signal): ends the whole tree. list. clear: forget a finished one. remove: kill and forget.`
 
 func (t *Toolset) processTool() mcp.Tool {

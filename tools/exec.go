@@ -190,8 +190,8 @@ func (c *call) attend(ctx context.Context, s *sessions.Session, a execArgs, patt
 	if a.Background && pattern == nil {
 		return c.backgrounded(ctx, s), ctx.Err()
 	}
-	matched, err := c.wait(ctx, s, c.yieldAfter(a), s.Expect(pattern))
-	if err != nil {
+	match := s.Expect(pattern)
+	if err := c.wait(ctx, s, c.yieldAfter(a), match); err != nil {
 		return nil, err
 	}
 	if pattern == nil && !s.State().Ended() {
@@ -202,12 +202,9 @@ func (c *call) attend(ctx context.Context, s *sessions.Session, a execArgs, patt
 		return result, ctx.Err()
 	}
 
-	result, cut, err := c.read(ctx, s)
+	result, cut, err := c.read(ctx, s, match)
 	if err != nil {
 		return nil, err
-	}
-	if pattern != nil {
-		result.Matched = &matched
 	}
 	switch {
 	case result.Live():
@@ -221,7 +218,7 @@ func (c *call) attend(ctx context.Context, s *sessions.Session, a execArgs, patt
 // attendToEnd leaves the command nothing to wait for, and nothing behind.
 func (c *call) attendToEnd(ctx context.Context, s *sessions.Session) (*Result, error) {
 	for {
-		if _, err := c.wait(ctx, s, forever, nil); err != nil {
+		if err := c.wait(ctx, s, forever, nil); err != nil {
 			return nil, err
 		}
 		if state := s.State(); state.Ended() || state.Survivors != nil {
@@ -233,7 +230,7 @@ func (c *call) attendToEnd(ctx context.Context, s *sessions.Session) (*Result, e
 	if err := s.Kill(ctx); err != nil {
 		return nil, err
 	}
-	result, _, err := c.read(ctx, s)
+	result, _, err := c.read(ctx, s, nil)
 	return result, err
 }
 

@@ -106,8 +106,7 @@ func (c *call) parseProcess() (*processCall, error) {
 	if p.action, known = actions()[p.Action]; p.Action == "" {
 		return nil, errors.New("action is required: one of " + strings.Join(actionNames(), ", "))
 	} else if !known {
-		return nil, fmt.Errorf("unknown action %.40q: did you mean %q? The actions are %s",
-			p.Action, config.Nearest(p.Action, actionNames()), strings.Join(actionNames(), ", "))
+		return nil, fmt.Errorf("unknown action %.40q: %s", p.Action, config.Suggest(p.Action, actionNames()))
 	}
 	if err := p.checkInputs(); err != nil || !p.waits() {
 		return p, err
@@ -155,9 +154,6 @@ func (c *call) continueAsTask(p *processCall) error {
 }
 
 func (c *call) dispatch(ctx context.Context, p *processCall) (*Result, error) {
-	if p.inputs == nil {
-		c.yield()
-	}
 	switch {
 	case p.run == nil || p.SessionID == "" && p.alone != nil:
 		return p.alone(c, ctx, p)

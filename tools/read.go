@@ -15,7 +15,7 @@ const hintReach = 2000
 var wantsTerminal = regexp.MustCompile(`(?i)not a (tty|terminal)|terminal is required|no tty|EOFError|/dev/tty|terminal prompts disabled`)
 
 // wait waits on a session, with progress for a client that asked for it.
-func (c *call) wait(ctx context.Context, s *sessions.Session, limit time.Duration, match *sessions.Match) (bool, error) {
+func (c *call) wait(ctx context.Context, s *sessions.Session, limit time.Duration, match *sessions.Match) error {
 	c.yield()
 	defer c.reportProgress(s)()
 	return s.Wait(ctx, limit, match)
@@ -23,14 +23,14 @@ func (c *call) wait(ctx context.Context, s *sessions.Session, limit time.Duratio
 
 // read drains a session into a result that does not yet name it, and reports
 // whether some of the output is left only in the log.
-func (c *call) read(ctx context.Context, s *sessions.Session) (result *Result, cut bool, err error) {
+func (c *call) read(ctx context.Context, s *sessions.Session, match *sessions.Match) (result *Result, cut bool, err error) {
 	// Asked first, since looking for a prompt may bring in its text.
 	input := s.ReportInputState()
-	reading, err := s.Read(ctx)
+	reading, err := s.Read(ctx, match)
 	if err != nil {
 		return nil, false, err
 	}
-	result = &Result{}
+	result = &Result{Matched: reading.Matched}
 	result.State = reading.State
 	if result.Live() {
 		c.addInputState(s, result, input)
@@ -51,7 +51,7 @@ func (c *call) read(ctx context.Context, s *sessions.Session) (result *Result, c
 	case out.Cut:
 		result.hint("Read the rest with process log, sessionId %s and offset %d, or search it with grep.", s.ID, out.OmittedFrom)
 	}
-	if _, told := s.Exit(); !told {
+	if c.claimedExit || !s.Collected() {
 		c.explainEnd(s, result)
 	}
 	return result, out.Cut, nil
@@ -59,7 +59,7 @@ func (c *call) read(ctx context.Context, s *sessions.Session) (result *Result, c
 
 func (c *call) addInputState(s *sessions.Session, result *Result, input sessions.InputState) {
 	if result.InputState = input; input.SecretPrompt {
-		result.hint("Do not ask for the secret: the user can type it unseen by running `exec-mcp attach %s` in a terminal.", s.ID)
+		result.hint("Do not ask for the secret: the user can type it unseen by running `%s %s` in a terminal; then poll with a timeout.", c.AttachCommand, s.ID)
 	}
 }
 

@@ -128,7 +128,7 @@ func describe(info sessions.Info) (p phrases) {
 		p.add(!*info.StdinWritable, "no stdin")
 	}
 	p.add(info.IdleMs >= 1000, "idle %s", sessions.Span(info.IdleMs))
-	p.add(info.WaitingForInput, "waiting for input")
+	p.add(info.WaitingForInput, "may be waiting for input")
 	p.add(info.AtPrompt && !info.SecretPrompt, "at a prompt")
 	p.add(info.SecretPrompt, "at a secret prompt")
 	return p

@@ -29,6 +29,8 @@ type Toolset struct {
 	Config   *config.Config
 	TextOnly bool
 	Secrets  secret.Set
+	// AttachCommand, followed by a session's id, works in the user's own terminal.
+	AttachCommand string
 
 	Policy   *policy.Policy
 	Sandbox  *sandbox.Sandbox // nil when off
@@ -65,6 +67,8 @@ type call struct {
 	envelope *node.Envelope
 	// detached is set once the call goes on as a task, beyond its request.
 	detached bool
+	// claimedExit is set once a poll for any session has taken an exit as its own.
+	claimedExit bool
 }
 
 // errTaskStarted means that the request has been answered with a task.
@@ -100,6 +104,8 @@ func (c *call) answer(ctx context.Context, result *Result, err error) *mcp.CallT
 		return result.encode(c.TextOnly && c.envelope == nil)
 	case ctx.Err() != nil:
 		return nil
+	case errors.Is(err, errTaskStarted):
+		return &mcp.CallToolResult{} // the library needs one; the task is sent in its place
 	case errors.As(err, &asked):
 		return asked.result()
 	}
@@ -107,7 +113,7 @@ func (c *call) answer(ctx context.Context, result *Result, err error) *mcp.CallT
 }
 
 // yield lets the next request begin. It comes before any wait, but after any
-// input has been queued.
+// input, signal or resize, which so keep their order.
 func (c *call) yield() {
 	if !c.detached {
 		c.request.Yield()

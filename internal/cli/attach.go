@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"exec-mcp/internal/control"
+	"exec-mcp/internal/install"
 	"exec-mcp/internal/term"
 )
 
@@ -24,6 +26,17 @@ import (
 var detachKey = regexp.MustCompile("\x1d|\x1b\\[27;5;93~|\x1b\\[93;5(:1)?u")
 
 const saveTitle, restoreTitle = "\x1b[22;0t", "\x1b[23;0t"
+
+// attachCommand spells out what the person's own shell may not know: where this
+// binary is, and a runtime folder that only the client was told of.
+func attachCommand() string {
+	program, _ := os.Executable()
+	words := []string{cmp.Or(program, "exec-mcp"), "attach"}
+	if dir := os.Getenv("EXEC_MCP_RUNTIME_DIR"); dir != "" {
+		return "EXEC_MCP_RUNTIME_DIR=" + install.ShellLine(append([]string{dir}, words...))
+	}
+	return install.ShellLine(words)
+}
 
 func attach(ctx context.Context, in invocation) error {
 	readOnly := in.flags.Bool("read-only", false, "")

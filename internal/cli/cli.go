@@ -95,7 +95,7 @@ func run(ctx context.Context, in invocation) error {
 	}
 	command := commands[name]
 	if command == nil {
-		return usageError{fmt.Errorf("unknown command %q: did you mean %q?", name, config.Nearest(name, slices.Sorted(maps.Keys(commands))))}
+		return usageError{fmt.Errorf("unknown command %q: %s", name, config.Suggest(name, slices.Sorted(maps.Keys(commands))))}
 	}
 	in.args = in.args[1:]
 	return command(ctx, in)
@@ -134,9 +134,7 @@ func (in invocation) serverFlags() *serverFlags {
 	var flags serverFlags
 	in.flags.BoolVar(&flags.textOnly, "text-only", false, "")
 	in.flags.BoolVar(&flags.channel, "channel", false, "")
-	in.flags.StringVar(&flags.Config, "config", "", "")
-	in.flags.StringVar(&flags.Workdir, "workdir", "", "")
-	in.flags.StringVar(&flags.Sandbox, "sandbox", "", "")
+	flags.Register(in.flags)
 	return &flags
 }
 

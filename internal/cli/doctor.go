@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"exec-mcp/config"
-	"exec-mcp/internal/control"
 	"exec-mcp/internal/install"
 	"exec-mcp/internal/node"
 	"exec-mcp/internal/policy"
@@ -101,7 +100,7 @@ func (c *checkup) checkSetup() {
 	c.report("shell", c.cfg.Exec.Shell+", with PATH="+env["PATH"], err,
 		"make the shell's rc files finish within 3 s without asking anything, or set tools.exec.loginEnv to false")
 
-	if err = control.CheckDir(config.RuntimeDir()); errors.Is(err, fs.ErrNotExist) {
+	if err = config.CheckPrivateDir(config.RuntimeDir()); errors.Is(err, fs.ErrNotExist) {
 		err = nil // the first server makes it
 	}
 	c.report("control sockets", "in "+config.RuntimeDir(), err,
@@ -168,7 +167,7 @@ func (c *checkup) try(ctx context.Context, command shell.Command, judge func(*se
 		return err
 	}
 	defer s.Remove()
-	if _, err := s.Wait(ctx, checkWait, nil); err != nil {
+	if err := s.Wait(ctx, checkWait, nil); err != nil {
 		return err
 	}
 	return judge(s)

@@ -41,7 +41,7 @@ func serve(ctx context.Context, in invocation) error {
 	if err != nil {
 		return err
 	}
-	t := &tools.Toolset{Config: cfg, TextOnly: flags.textOnly}
+	t := &tools.Toolset{Config: cfg, AttachCommand: attachCommand(), TextOnly: flags.textOnly}
 	if t.Policy, err = policy.New(cfg); err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func serve(ctx context.Context, in invocation) error {
 	}
 	t.Runner = shell.NewRunner(cfg.Exec, t.Sandbox)
 	t.Nodes = node.New(cfg.Nodes, t.Runner.StartProgram)
-	go func() {
+	go func() { // so that the first command need not wait for it
 		if _, err := t.Runner.Environment(); err != nil {
 			log.Warn().Err(err).Msg("commands will lack the login shell's variables")
 		}

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"exec-mcp/config"
 	"exec-mcp/ptyio"
 )
 
@@ -31,7 +32,7 @@ type Servers []wire
 
 // Dial connects to every server with a socket in dir.
 func Dial(dir string) (Servers, error) {
-	if err := CheckDir(dir); errors.Is(err, fs.ErrNotExist) {
+	if err := config.CheckPrivateDir(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -156,7 +157,7 @@ func (servers Servers) Attach(id string) (*Attachment, error) {
 		}
 		errs = errors.Join(errs, err)
 	}
-	return nil, cmp.Or(errs, fmt.Errorf("no session %q: `exec-mcp ps` lists them", id))
+	return nil, cmp.Or(errs, fmt.Errorf("no session %q among the servers in %s: `exec-mcp ps` lists them", id, config.RuntimeDir()))
 }
 
 // Type sends bytes, then named keys.

@@ -7,12 +7,7 @@ package control
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"net"
-	"os"
-	"syscall"
 
 	"exec-mcp/ptyio"
 	"exec-mcp/sessions"
@@ -64,27 +59,3 @@ type wire struct {
 }
 
 func newWire(conn net.Conn) wire { return wire{conn, json.NewEncoder(conn), json.NewDecoder(conn)} }
-
-// CheckDir returns an error unless dir is a folder that only this user controls.
-// One that is missing gives fs.ErrNotExist.
-func CheckDir(dir string) error {
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return err
-	}
-	if !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() || info.Mode()&0o022 != 0 {
-		return fmt.Errorf("%s must be a real folder that this user owns and nobody else can write to: "+
-			"remove it, or set EXEC_MCP_RUNTIME_DIR to another", dir)
-	}
-	return nil
-}
-
-func prepareDir(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if err := CheckDir(dir); err != nil {
-		return err
-	}
-	return os.Chmod(dir, 0o700)
-}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"exec-mcp/config"
 	"exec-mcp/sessions"
 )
 
@@ -21,7 +22,7 @@ const acceptPause = 100 * time.Millisecond
 // Listen serves the manager's sessions on a new socket in dir, until the result
 // is closed.
 func Listen(dir string, manager *sessions.Manager) (io.Closer, error) {
-	if err := prepareDir(dir); err != nil {
+	if err := config.MakePrivateDir(dir); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("unix", filepath.Join(dir, uuid.NewString()[:8]+socketSuffix))

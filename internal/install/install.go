@@ -58,9 +58,7 @@ func parse(args []string) (r request, err error) {
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&r.print, "print", false, "")
 	flags.BoolVar(&r.remove, "remove", false, "")
-	flags.StringVar(&r.server.Workdir, "workdir", "", "")
-	flags.StringVar(&r.server.Sandbox, "sandbox", "", "")
-	flags.StringVar(&r.server.Config, "config", "", "")
+	r.server.Register(flags)
 
 	var names []string
 	for err = flags.Parse(args); err == nil && flags.NArg() > 0; err = flags.Parse(flags.Args()[1:]) {
@@ -74,7 +72,7 @@ func parse(args []string) (r request, err error) {
 		return r, fmt.Errorf("name one client: %s", strings.Join(known, ", "))
 	}
 	if !slices.Contains(known, names[0]) {
-		return r, fmt.Errorf("unknown client %q; did you mean %q?", names[0], config.Nearest(names[0], known))
+		return r, fmt.Errorf("unknown client %q: %s", names[0], config.Suggest(names[0], known))
 	}
 	r.name, r.client = names[0], clients()[names[0]]
 	return r, nil

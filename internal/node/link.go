@@ -57,7 +57,7 @@ func newLink(name string) *Link {
 	l := &Link{name: name, opened: time.Now(), ready: make(chan struct{}), mirrors: map[string]*sessions.Session{}}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	l.said = output.New(output.Options{
-		Max: 4 * maxQuoted, Rows: 1, Budget: output.NewBudget(1 << 20),
+		Max: 4 * maxQuoted, Rows: 1,
 		Secrets: secret.FromEnviron(os.Environ()), // the command has them, and is quoted in results and events
 	})
 	return l

@@ -129,9 +129,8 @@ func TestRandomBytesAreSummedUp(t *testing.T) {
 	equal(t, len(text) < 100, true)
 }
 
-func TestSetRowsAndCols(t *testing.T) {
+func TestResize(t *testing.T) {
 	l := logOf("a\nb\nc\n")
-	l.SetRows(1)
-	l.SetCols(4)
+	l.Resize(4, 1)
 	equal(t, whole(write(l, "\x1b[9A\x1b[J1234 \r5")), "a\nb\n12345")
 }

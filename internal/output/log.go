@@ -20,8 +20,8 @@ import (
 const (
 	// writeStep bounds how far one Write grows the window, so it stays in cache.
 	writeStep = 32 << 10
-	// defaultRows is the height of a terminal of the default size.
-	defaultRows = 40
+	// DefaultRows is the height of a terminal of the default size.
+	DefaultRows = 40
 	// maxOpenLine is room for any prompt.
 	maxOpenLine = 256
 )
@@ -56,7 +56,7 @@ type Log struct {
 // New returns an empty log. One with a Budget must be released.
 func New(o Options) *Log {
 	l := &Log{max: o.Max, budget: o.Budget, masker: newMasker(o.Secrets)}
-	l.cleaner.window = window{rows: cmp.Or(o.Rows, defaultRows), cols: o.Cols, reach: min(maxReach, o.Max/2)}
+	l.cleaner.window = window{rows: cmp.Or(o.Rows, DefaultRows), cols: o.Cols, reach: min(maxReach, o.Max/2)}
 	l.budget.add(l)
 	return l
 }
@@ -124,19 +124,12 @@ func (l *Log) charge() {
 	l.charged = size
 }
 
-// SetRows changes how many lines a redraw reaches back.
-func (l *Log) SetRows(n int) {
+// Resize sets a terminal's width, at which lines wrap, and how many lines a redraw reaches back.
+func (l *Log) Resize(cols, rows int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.cleaner.window.trim()
-	l.cleaner.window.rows = cmp.Or(n, defaultRows)
-}
-
-// SetCols changes the width at which the terminal wraps lines.
-func (l *Log) SetCols(n int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.cleaner.window.cols = n
+	l.cleaner.window.cols, l.cleaner.window.rows = cols, rows
 }
 
 // Flush settles a half character, an open sequence and held-back text, once

@@ -2,12 +2,13 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"exec-mcp/config"
 )
 
 // private is one server's scratch space. It lies in the runtime folder, which
@@ -21,11 +22,11 @@ func (p *private) cache() string { return filepath.Join(p.dir.Name(), "cache") }
 func (p *private) empty() string { return filepath.Join(p.dir.Name(), "empty") } // stands in for hidden files
 
 func newPrivate(runtimeDir string) (*private, error) {
-	if err := ownFolder(runtimeDir); err != nil {
+	if err := config.MakePrivateDir(runtimeDir); err != nil {
 		return nil, err
 	}
 	parent, _ := resolve(filepath.Join(runtimeDir, "sandbox"))
-	if err := ownFolder(parent); err != nil {
+	if err := config.MakePrivateDir(parent); err != nil {
 		return nil, err
 	}
 	// Keep other servers from sweeping a folder between its making and its locking.
@@ -45,17 +46,6 @@ func newPrivate(runtimeDir string) (*private, error) {
 	}
 	p := &private{dir}
 	return p, errors.Join(os.Mkdir(p.tmp(), 0o700), os.Mkdir(p.cache(), 0o700), os.WriteFile(p.empty(), nil, 0o400))
-}
-
-func ownFolder(path string) error {
-	if err := os.MkdirAll(path, 0o700); err != nil {
-		return err
-	}
-	var st unix.Stat_t
-	if unix.Lstat(path, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFDIR || int(st.Uid) != os.Getuid() || st.Mode&0o022 != 0 {
-		return fmt.Errorf("%s is not a folder that only you can change; remove it, or set EXEC_MCP_RUNTIME_DIR", path)
-	}
-	return nil
 }
 
 func openLocked(path string, how int) (*os.File, error) {

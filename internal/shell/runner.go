@@ -17,12 +17,10 @@ type Runner struct {
 	base           func() (Vars, error)
 }
 
-// NewRunner starts, in the background, what the first command would otherwise
-// wait for: the login shell and a keeper. The sandbox may be nil.
+// NewRunner starts a first keeper in the background. The sandbox may be nil.
 func NewRunner(settings config.Exec, box *sandbox.Sandbox) *Runner {
 	r := &Runner{settings: settings, sandbox: box, free: ptyio.NewPool(nil)}
 	r.base = sync.OnceValues(r.loadBase)
-	go r.base() //nolint:errcheck // Environment gives the error to whoever asks
 	if box == nil {
 		r.free.Warm()
 	} else {
@@ -42,8 +40,8 @@ func (r *Runner) loadBase() (Vars, error) {
 	return Base(server, login, r.settings.PathPrepend), err
 }
 
-// Environment returns what every command inherits. An error only says why the
-// login shell's variables are missing from it.
+// Environment returns what every command inherits; the first call asks the login
+// shell. An error only says why that shell's variables are missing.
 func (r *Runner) Environment() (Vars, error) { return r.base() }
 
 // A Command is a shell command and how to run it.

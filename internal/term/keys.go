@@ -165,16 +165,16 @@ func EncodeKeys(tokens []string, m Modes) ([]byte, error) {
 	return out, nil
 }
 
-// A PipeInput is data to write, then an interrupt, then the end of input.
-type PipeInput struct {
+// A Step is data to write, then an interrupt, then the end of input.
+type Step struct {
 	Data           []byte
 	Interrupt, EOF bool
 }
 
 // PipeKeys returns what keys mean to a program that has no terminal.
-func PipeKeys(tokens []string) ([]PipeInput, error) {
-	var inputs []PipeInput
-	var next PipeInput
+func PipeKeys(tokens []string) ([]Step, error) {
+	var inputs []Step
+	var next Step
 	for _, token := range tokens {
 		k, isKey, err := parseKey(token)
 		if err != nil {
@@ -187,7 +187,7 @@ func PipeKeys(tokens []string) ([]PipeInput, error) {
 		switch {
 		case text == "\x03" || text == "\x04":
 			next.Interrupt, next.EOF = text == "\x03", text == "\x04"
-			inputs, next = append(inputs, next), PipeInput{}
+			inputs, next = append(inputs, next), Step{}
 		case text == "\r" || text == "\n":
 			next.Data = append(next.Data, '\n')
 		case isKey && text != "\t" && strings.ContainsFunc(text, unicode.IsControl):

@@ -61,7 +61,7 @@ func TestKeysDecode(t *testing.T) {
 
 func TestPipeKeys(t *testing.T) {
 	got, err := PipeKeys([]string{"a", "Space", "Tab", "Enter", "^C", "b", "C-d", "KP1"})
-	want := []PipeInput{{Data: []byte("a \t\n"), Interrupt: true}, {Data: []byte("b"), EOF: true}, {Data: []byte("1")}}
+	want := []Step{{Data: []byte("a \t\n"), Interrupt: true}, {Data: []byte("b"), EOF: true}, {Data: []byte("1")}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
