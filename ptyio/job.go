@@ -42,9 +42,11 @@ type Status struct {
 	Done      bool     // nothing more will be reported
 }
 
-// Run copies the job's output to w and reports each change, until it is Done.
-func (j *Job) Run(w io.Writer, report func(Status)) {
-	j.output.start(w)
+// CopyOutput begins to copy the job's output to w. From its return, Flush is exact.
+func (j *Job) CopyOutput(w io.Writer) { j.output.start(w) }
+
+// Run reports each change of the job, until it is Done.
+func (j *Job) Run(report func(Status)) {
 	h := j.helper
 	var status Status
 	var r keeper.Report

@@ -1,7 +1,7 @@
 // Package ptyio starts commands on pipes or terminals, and ends them.
 //
 // A [Pool] hands each command to a keeper process (see package keeper) and
-// returns a [Job]. Job.Run copies the command's output and reports its end;
+// returns a [Job]. The job copies the command's output and reports its end;
 // Job.Stop ends every process of it. Nothing need be done at shutdown: keepers
 // end their jobs when this process's end of their socket closes.
 package ptyio

@@ -77,9 +77,6 @@ func (p *pump) redirect(w io.Writer) {
 func (p *pump) copyOnce(fd int) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.w == nil {
-		return 0, syscall.EAGAIN
-	}
 	buffer := buffers.Get().(*[readSize]byte)
 	defer buffers.Put(buffer)
 	n, err := syscall.Read(fd, buffer[:])

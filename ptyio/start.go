@@ -26,7 +26,7 @@ type Spec struct {
 // A Size is a terminal's, in characters.
 type Size struct{ Cols, Rows int }
 
-// Start starts a command. The caller must call Run on the result.
+// Start starts a command. The caller must call CopyOutput, then Run, on the result.
 func (p *Pool) Start(spec Spec) (*Job, error) {
 	for tries := 0; ; tries++ {
 		h, err := p.get()

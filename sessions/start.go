@@ -94,19 +94,20 @@ func (m *Manager) Start(spec Spec) (*Session, error) {
 		s.deadline = time.Now().Add(spec.Timeout)
 	}
 	s.activity.note(false)
+	job.CopyOutput(outputWriter{s, sink})
 	s.change(func() { s.job, s.pid, s.fate = job, job.PID, foreground })
-	go s.run(sink, spec.OnUpdate)
+	go s.run(spec.OnUpdate)
 	return s, nil
 }
 
 // run owns the session's end.
-func (s *Session) run(sink io.Writer, onUpdate func(Update)) {
+func (s *Session) run(onUpdate func(Update)) {
 	if !s.deadline.IsZero() {
 		timeout := time.AfterFunc(time.Until(s.deadline), func() { s.stop(onTimeout) })
 		defer timeout.Stop()
 	}
 	state := State{Status: Running}
-	s.job.Run(outputWriter{s, sink}, func(job ptyio.Status) {
+	s.job.Run(func(job ptyio.Status) {
 		if job.Exited && !state.Ended() {
 			state = ending(job, s.stopCause(), time.Since(s.Started))
 		}

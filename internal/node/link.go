@@ -94,7 +94,8 @@ func (l *Link) run(start Starter, command []string) {
 	l.client = client.NewIO(responses, requests, nil)
 	l.client.SetNotificationHandler(l.onNotification)
 	_ = l.client.Start(l.life) // with no command of its own it cannot fail
-	go job.Run(&bannerTap{said: l.said, client: stdout}, func(status ptyio.Status) {
+	job.CopyOutput(&bannerTap{said: l.said, client: stdout})
+	go job.Run(func(status ptyio.Status) {
 		_, _ = stdout.Write([]byte("\n")) // returns once all before it has been handled
 		select {
 		case <-heard:

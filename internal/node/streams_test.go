@@ -27,7 +27,8 @@ func TestOutboxDeliversMoreThanAnInputHolds(t *testing.T) {
 		t.Fatal(err)
 	}
 	var output strings.Builder
-	job.Run(&output, func(ptyio.Status) {})
+	job.CopyOutput(&output)
+	job.Run(func(ptyio.Status) {})
 	if got := strings.TrimSpace(output.String()); got != fmt.Sprint(size) {
 		t.Errorf("the command counted %q bytes, want %d", got, size)
 	}

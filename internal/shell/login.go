@@ -41,11 +41,10 @@ func Login(pool *ptyio.Pool, server Vars, fallback string) (Vars, error) {
 	defer job.Stop()
 
 	exited := make(chan string, 1)
-	go func() {
-		var printed boundedBuffer
-		report := sync.OnceFunc(func() { exited <- printed.String() })
-		job.Run(&printed, func(ptyio.Status) { report() })
-	}()
+	var printed boundedBuffer
+	job.CopyOutput(&printed)
+	report := sync.OnceFunc(func() { exited <- printed.String() })
+	go job.Run(func(ptyio.Status) { report() })
 	select {
 	case printed := <-exited:
 		parts := strings.Split(printed, "\x00"+loginMark+"\x00")
