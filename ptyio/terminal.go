@@ -64,12 +64,13 @@ func (t *terminal) resize(size Size) error {
 // hasUnread reports whether a read would return at once. Unlike FIONREAD, poll
 // counts bytes still on their way from the master.
 func (t *terminal) hasUnread() bool {
-	var ready int
-	_ = t.control(func(fd int) (err error) {
-		ready, err = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	polled := []unix.PollFd{{Events: unix.POLLIN}}
+	err := t.control(func(fd int) error {
+		polled[0].Fd = int32(fd)
+		_, err := unix.Poll(polled, 0)
 		return err
 	})
-	return ready != 0
+	return polled[0].Revents&unix.POLLIN != 0 || errors.Is(err, unix.EINTR)
 }
 
 func (t *terminal) interrupts(data []byte) bool {
