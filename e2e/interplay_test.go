@@ -81,9 +81,19 @@ func TestResizeKeepsItsPlaceAmongInputs(t *testing.T) {
 	}
 }
 
-func TestSessionResourceHoldsTheEndOfWideLines(t *testing.T) {
+func TestLogAndResourceHoldTheEndOfWideLines(t *testing.T) {
 	t.Parallel()
 	w := dial(t, setup{}, nil)
 	id := w.call("exec", args{"command": `seq -f %0300g 300; echo THE END`}).SessionID
+	page := w.call("process", args{"action": "log", "sessionId": id})
+	equal(t, "page", []any{page.Offset, page.NextOffset, strings.HasSuffix(page.Output, "THE END\n")}, []any{new(201), 0, true})
 	contains(t, string(w.ask("resources/read", args{"uri": "exec://sessions/" + id}).Result), "THE END")
+}
+
+func TestFedStdin(t *testing.T) {
+	onEachRoute(t, setup{}, func(t *testing.T, s *server) {
+		contains(t, s.exec(`read a; read b; echo "[$a][$b]"`, args{"pty": true, "stdin": "a\r\nb\r\n", "waitFor": `\]\n`}).Output, "[a][b]")
+		equal(t, "bytes on a pipe", strings.TrimSpace(s.exec("wc -c", args{"stdin": "a\r\n"}).Output), "3")
+		equal(t, "unbuffered for a session", s.exec("echo $PYTHONUNBUFFERED", args{"stdin": "x", "waitFor": "never"}).Output, "1\n")
+	})
 }

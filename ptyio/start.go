@@ -47,7 +47,8 @@ func (p *Pool) Start(spec Spec) (*Job, error) {
 }
 
 func explain(err error) error {
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+	// A fork that must move descriptors past the limit fails with EBADF.
+	if errors.Is(err, syscall.EBADF) || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
 		return fmt.Errorf("out of file descriptors (%w): kill sessions that are no longer needed, or raise ulimit -n", err)
 	}
 	return err

@@ -105,9 +105,10 @@ func (c *call) log(_ context.Context, s *sessions.Session, p *processCall) (*Res
 		result.Matches = &page.Matches
 	case p.Offset != nil:
 		page = s.Log().Page(*p.Offset, p.Limit, size)
+	case p.Limit > 0:
+		page = s.Log().Page(-1, p.Limit, size)
 	default:
-		page = s.Log().Page(-1, cmp.Or(p.Limit, defaultPage), size)
-		if p.Limit == 0 && page.Offset > 0 {
+		if page = s.Log().End(defaultPage, size); page.Offset > 0 {
 			result.hint("There are earlier lines: offset and limit page through them, and grep searches them.")
 		}
 	}

@@ -127,13 +127,10 @@ func (c *call) synchronous() bool {
 
 func (c *call) start(ctx context.Context, a execArgs, dir string, sandboxed bool) (*sessions.Session, error) {
 	command := shell.Command{Text: string(a.Command), Dir: dir, Env: a.Env, Sandboxed: sandboxed}
-	switch {
-	case a.Stdin != "" || a.PTY && c.synchronous():
-		command.Stdin = shell.FedStdin
-	case a.plansForSession() && !c.synchronous():
-		command.Stdin = shell.OpenStdin
-	}
+	command.Watched = a.plansForSession() && !c.synchronous()
+	command.HasStdin = command.Watched || a.Stdin != ""
 	if a.PTY {
+		a.Stdin = strings.ReplaceAll(a.Stdin, "\r\n", "\n") // a terminal would read two Enters
 		command.Terminal = &ptyio.Size{Cols: cmp.Or(a.Cols, sessions.DefaultCols), Rows: cmp.Or(a.Rows, sessions.DefaultRows)}
 	}
 	spec := sessions.Spec{Label: c.label(a), Timeout: c.Config.Exec.Timeout, Sandboxed: sandboxed}
@@ -152,7 +149,7 @@ func (c *call) start(ctx context.Context, a execArgs, dir string, sandboxed bool
 	if sandboxed && errors.Is(err, syscall.ENOENT) {
 		return nil, fmt.Errorf("%w; the sandbox has its own /tmp and hides some folders, so give a workdir in the workspace", err)
 	}
-	if err == nil && command.Stdin == shell.FedStdin {
+	if err == nil && (a.Stdin != "" || a.PTY && c.synchronous()) {
 		// It fails only if the command has already stopped reading, as it may.
 		_, _ = s.Send(sessions.Input{Text: a.Stdin, EOF: true}, nil)
 	}

@@ -60,16 +60,9 @@ func (c *call) readSession(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", notify.NotFound(c.request, err.Error())
 	}
-	// Too many lines are cut at their end, and a resource cannot page on.
-	for lines := defaultPage; ; lines /= 2 {
-		result, err := c.runWhere(ctx, s, &processCall{
-			processArgs: processArgs{Action: "log", SessionID: s.ID, Limit: lines}, action: actions()["log"],
-		})
-		if err != nil {
-			return "", err
-		}
-		if result.NextOffset == 0 || lines == 1 {
-			return result.text(), nil
-		}
+	result, err := c.runWhere(ctx, s, &processCall{processArgs: processArgs{Action: "log", SessionID: s.ID}, action: actions()["log"]})
+	if err != nil {
+		return "", err
 	}
+	return result.text(), nil
 }

@@ -88,6 +88,7 @@ var cleanCases = []struct {
 	{name: "cargo", raw: "  Building [=> ] 1/2\r\x1b[K Compiling b\n  Building [==>] 2/2\r\x1b[K Finished\n", want: " Compiling b\n Finished\n"},
 	{name: "erase below", raw: "top\na\nb\n\x1b[2F\x1b[Jc\n", want: "top\nc\n"},
 	{name: "save and restore", raw: "got \x1b71%\x1b8\x1b[K100%\n", want: "got 100%\n"},
+	{name: "status line", raw: "A\n\x1b7\x1b[40;0fProgress 10%\x1b8ok\n", want: "A\nProgress 10%\nok\n"},
 	{name: "restore alone", raw: "a\n\x1b8b", want: "a\nb"},
 	{name: "clear", raw: "a\nb\x1b[H\x1b[2J\x1b[3Jc\n\x1b[H\x1b[Jd", want: "a\nb\nc\nd"},
 	{name: "absolute", raw: "a\n\x1b[1;1Hb\x1b[9Ac", want: "a\nbc"},

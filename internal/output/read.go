@@ -150,13 +150,28 @@ func (l *Log) appendErrorLines(text []byte, within span, width int) []byte {
 	return append(text, "[...]\n"...)
 }
 
+// End returns the last count lines, or as many of the last as fit in limit bytes.
+func (l *Log) End(count, limit int) Excerpt {
+	l.lockFresh()
+	defer l.mu.Unlock()
+	s := &l.store
+	offset := max(s.lines()-count, 0)
+	if s.kept(s.lineStart(offset), s.end) > limit {
+		offset = min(s.lineAt(s.backward(s.end, limit))+1, s.lines()-1)
+	}
+	return s.page(offset, count, limit)
+}
+
 // Page returns count lines from offset: the last ones if offset is negative,
 // and all to the end if count is 0. It stops at a line before limit bytes, and
 // cuts a first line that is longer than that in its middle.
 func (l *Log) Page(offset, count, limit int) Excerpt {
 	l.lockFresh()
 	defer l.mu.Unlock()
-	s := &l.store
+	return l.store.page(offset, count, limit)
+}
+
+func (s *store) page(offset, count, limit int) Excerpt {
 	e := Excerpt{TotalLines: s.lines(), DroppedLines: s.dropped(0, s.end)}
 	if count <= 0 || count > e.TotalLines {
 		count = e.TotalLines

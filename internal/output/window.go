@@ -95,7 +95,7 @@ func (w *window) startAfresh() {
 	if w.midLine(len(w.text)) {
 		w.text = append(w.text, '\n')
 	}
-	w.floor, w.torn = len(w.text), false
+	w.floor, w.torn, w.saved = len(w.text), false, false
 	w.toEnd()
 }
 

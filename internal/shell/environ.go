@@ -77,7 +77,7 @@ func (v Vars) forCommand(c Command) []string {
 	} else {
 		maps.Copy(env, Vars{"TERM": "dumb", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0"})
 	}
-	if c.Stdin == OpenStdin {
+	if c.Watched {
 		env["PYTHONUNBUFFERED"] = "1"
 	}
 	maps.Copy(env, c.Env)

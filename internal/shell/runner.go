@@ -50,19 +50,10 @@ type Command struct {
 	Dir       string
 	Env       Vars // the call's own
 	Terminal  *ptyio.Size
-	Stdin     Stdin
+	HasStdin  bool // on pipes: an input, not the null device
+	Watched   bool // its output may be read while it runs
 	Sandboxed bool
 }
-
-// Stdin says what a command reads from.
-type Stdin int
-
-// The kinds of Stdin.
-const (
-	NullStdin Stdin = iota
-	FedStdin        // given text, then the end of input
-	OpenStdin       // whatever is sent to its session
-)
 
 // Prepare returns the job for a command, and the pool to start it in.
 func (r *Runner) Prepare(c Command) (*ptyio.Pool, ptyio.Spec) {
@@ -77,7 +68,7 @@ func (r *Runner) Prepare(c Command) (*ptyio.Pool, ptyio.Spec) {
 		Env:       env.forCommand(c),
 		Grace:     r.settings.KillGrace,
 		Terminal:  c.Terminal,
-		OpenStdin: c.Stdin != NullStdin,
+		OpenStdin: c.HasStdin,
 	}
 }
 

@@ -76,19 +76,29 @@ func (k *keeper) prepare() (err error) {
 		syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGCONT)
 
 	CloseAll(executableFD)
-	inherited, err := os.ReadDir("/dev/fd")
-	if err != nil {
+	if err := hideInherited(); err != nil {
 		return err
-	}
-	for _, entry := range inherited {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
-			syscall.CloseOnExec(fd)
-		}
 	}
 	if k.null, err = syscall.Open(os.DevNull, syscall.O_RDWR|syscall.O_CLOEXEC, 0); err != nil {
 		return err
 	}
 	return prepareProcess()
+}
+
+// hideInherited keeps from commands any descriptor that the server's parent leaked.
+func hideInherited() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0) // ReadDir would stat them, which macOS can refuse
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 // obey carries out the next order. An error means that the server is gone.
