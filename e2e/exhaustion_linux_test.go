@@ -92,3 +92,13 @@ func TestClientThatStopsReadingIsNoLongerRead(t *testing.T) {
 		contains(t, string(receive(t, w.lines, "an answer")), `\n20000\n`)
 	}
 }
+
+func TestEndOfInputIsNoticedWhileTheOutputIsFull(t *testing.T) {
+	t.Parallel()
+	w := dial(t, setup{}, nil)
+	for range 100 { // more answers than a pipe holds
+		w.send("tools/list", nil)
+	}
+	check(t, w.stdin.Close())
+	receive(t, w.exited, "the server to exit")
+}

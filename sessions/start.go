@@ -36,8 +36,8 @@ type Spec struct {
 	Job       ptyio.Spec
 	Timeout   time.Duration // 0 for none
 	Sandboxed bool
-	// OnUpdate, if set, hears of each change before any waiter does.
-	OnUpdate func(Update)
+	// OnUpdate, if set, is given each change, and must call apply to make it.
+	OnUpdate func(update Update, apply func())
 }
 
 func (m *Manager) newSession(label Label) *Session {
@@ -101,7 +101,7 @@ func (m *Manager) Start(spec Spec) (*Session, error) {
 }
 
 // run owns the session's end.
-func (s *Session) run(onUpdate func(Update)) {
+func (s *Session) run(onUpdate func(Update, func())) {
 	if !s.deadline.IsZero() {
 		timeout := time.AfterFunc(time.Until(s.deadline), func() { s.stop(onTimeout) })
 		defer timeout.Stop()
@@ -120,10 +120,11 @@ func (s *Session) run(onUpdate func(Update)) {
 		if !s.log.Empty() {
 			update.Tail = s.log.Tail(eventTail)
 		}
-		if onUpdate != nil {
-			onUpdate(update)
+		if onUpdate == nil {
+			s.Update(update)
+		} else {
+			onUpdate(update, func() { s.Update(update) })
 		}
-		s.Update(update)
 	})
 }
 

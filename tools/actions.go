@@ -90,7 +90,6 @@ func (c *call) pollAny(ctx context.Context, p *processCall) (*Result, error) {
 }
 
 func (c *call) log(_ context.Context, s *sessions.Session, p *processCall) (*Result, error) {
-	c.yield()
 	pattern, err := compile("grep", p.Grep)
 	if err != nil {
 		return nil, err
@@ -101,6 +100,7 @@ func (c *call) log(_ context.Context, s *sessions.Session, p *processCall) (*Res
 	var page output.Excerpt
 	switch size := c.Config.Exec.MaxResult; {
 	case pattern != nil:
+		c.yield() // a page is quick, but a search may not be
 		page = s.Log().Grep(pattern, *cmp.Or(p.Offset, new(0)), p.Limit, p.Context, size)
 		result.Matches = &page.Matches
 	case p.Offset != nil:
@@ -154,7 +154,6 @@ func (c *call) send(ctx context.Context, s *sessions.Session, p *processCall, in
 	case p.polls():
 		return c.await(ctx, s, p, match)
 	}
-	c.yield()
 	return resultFor(s, state), nil
 }
 

@@ -139,7 +139,7 @@ func (c *call) start(ctx context.Context, a execArgs, dir string, sandboxed bool
 	}
 	if c.envelope != nil {
 		spec.ID = c.envelope.SessionID
-		spec.OnUpdate = func(update sessions.Update) { c.Conn.Notify(node.UpdateMethod, update) }
+		spec.OnUpdate = func(update sessions.Update, apply func()) { c.Conn.NotifyOf(apply, node.UpdateMethod, update) }
 	}
 	if spec.Pool, spec.Job = c.Runner.Prepare(command); ctx.Err() != nil {
 		return nil, ctx.Err()

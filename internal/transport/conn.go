@@ -174,7 +174,11 @@ func (c *Conn) serve(ctx context.Context, r *Request) (yielded bool) {
 	// A cancelled call that had its effect all the same is answered: its result
 	// may be the only copy of some output.
 	if _, failed := response.(mcp.JSONRPCError); response != nil && (!failed || callCtx.Err() == nil) {
-		c.out.send(response, func() { c.unregister(r.ID) })
+		reply := c.out.reserve(response)
+		r.Yield() // the end of the input must be noticed even if this write never returns
+		<-reply.turn
+		c.unregister(r.ID) // before the client can see the answer, and reuse the id
+		reply.write()
 	} else {
 		c.unregister(r.ID)
 	}
@@ -237,10 +241,16 @@ func (c *Conn) cancel(id json.RawMessage) {
 }
 
 func (c *Conn) refuse(id json.RawMessage, code int, why string) {
-	c.out.send(errorResponse(id, code, why), nil)
+	c.out.reserve(errorResponse(id, code, why)).write()
 }
 
 // Notify sends a notification. It blocks while the client does not read.
-func (c *Conn) Notify(method string, params any) {
-	c.out.send(outgoing{JSONRPC: mcp.JSONRPC_VERSION, Method: method, Params: params}, nil)
+func (c *Conn) Notify(method string, params any) { c.NotifyOf(func() {}, method, params) }
+
+// NotifyOf makes a change and sends a notification of it. It precedes any
+// response that shows the change, and any request that follows it finds the change made.
+func (c *Conn) NotifyOf(change func(), method string, params any) {
+	notification := c.out.reserve(outgoing{JSONRPC: mcp.JSONRPC_VERSION, Method: method, Params: params})
+	change()
+	notification.write()
 }

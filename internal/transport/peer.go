@@ -74,7 +74,7 @@ func (c *Conn) RequestElicitation(ctx context.Context, request mcp.ElicitationRe
 	c.mu.Lock()
 	c.asked[string(id)] = answers
 	c.mu.Unlock()
-	c.out.send(outgoing{mcp.JSONRPC_VERSION, id, string(mcp.MethodElicitationCreate), request.Params}, nil)
+	c.out.reserve(outgoing{mcp.JSONRPC_VERSION, id, string(mcp.MethodElicitationCreate), request.Params}).write()
 
 	result := &mcp.ElicitationResult{}
 	result.Action = mcp.ElicitationResponseActionCancel

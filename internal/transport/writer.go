@@ -11,45 +11,53 @@ import (
 // requests go unread too.
 const maxBacklog = 16 << 20
 
-// A writer writes whole messages, one at a time.
+// A writer writes whole messages, in the order in which their slots were reserved.
 type writer struct {
-	writing sync.Mutex
-	out     io.Writer
-	broken  func(error)
+	out    io.Writer
+	broken func(error)
 
-	room    *sync.Cond
+	room    *sync.Cond // its lock guards the rest
 	backlog int
+	last    chan struct{} // closed once the latest slot is written
 }
 
 func newWriter(out io.Writer, broken func(error)) *writer {
-	return &writer{out: out, broken: broken, room: sync.NewCond(new(sync.Mutex))}
+	w := &writer{out: out, broken: broken, room: sync.NewCond(new(sync.Mutex)), last: make(chan struct{})}
+	close(w.last)
+	return w
 }
 
-// send returns once the message is written. It calls onTurn, if set, just before
-// the client can see it.
-func (w *writer) send(message any, onTurn func()) {
+// A slot is a message's place in the output. Its holder must write it.
+type slot struct {
+	*writer
+	line       []byte
+	turn, done chan struct{}
+}
+
+// reserve does not block.
+func (w *writer) reserve(message any) slot {
 	line, err := json.Marshal(message)
 	if err != nil {
 		w.broken(fmt.Errorf("encoding a message: %w", err))
-		return
 	}
-	w.account(len(line))
-	defer w.account(-len(line))
-	w.writing.Lock()
-	defer w.writing.Unlock()
-	if onTurn != nil {
-		onTurn()
-	}
-	if _, err := w.out.Write(append(line, '\n')); err != nil {
-		w.broken(fmt.Errorf("the client has stopped listening: %w", err))
-	}
-}
-
-func (w *writer) account(size int) {
 	w.room.L.Lock()
 	defer w.room.L.Unlock()
-	w.backlog += size
-	w.room.Signal()
+	s := slot{w, append(line, '\n'), w.last, make(chan struct{})}
+	w.backlog, w.last = w.backlog+len(s.line), s.done
+	return s
+}
+
+// write blocks while the client does not read.
+func (s slot) write() {
+	<-s.turn
+	if _, err := s.out.Write(s.line); err != nil {
+		s.broken(fmt.Errorf("the client has stopped listening: %w", err))
+	}
+	close(s.done)
+	s.room.L.Lock()
+	defer s.room.L.Unlock()
+	s.backlog -= len(s.line)
+	s.room.Signal()
 }
 
 func (w *writer) awaitRoom() {
