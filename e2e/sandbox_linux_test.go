@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -213,4 +214,13 @@ func TestWorkdirThatTheSandboxHidesIsExplained(t *testing.T) {
 	check(t, err)
 	t.Cleanup(func() { check(t, os.Remove(hidden)) })
 	s.refused("exec", args{"command": "true", "workdir": hidden}, "the sandbox has its own /tmp")
+
+	check(t, s.cmd.Process.Kill())
+	eventually(t, "no sandbox of the failed start is left", func() bool {
+		commandLines, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+		return !slices.ContainsFunc(commandLines, func(path string) bool {
+			line, _ := os.ReadFile(path)
+			return strings.Contains(string(line), s.workdir)
+		})
+	})
 }

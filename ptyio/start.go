@@ -38,7 +38,13 @@ func (p *Pool) Start(spec Spec) (*Job, error) {
 			return j, nil
 		}
 		j.closeFiles()
-		go h.destroy(spec.Grace, false)
+		if errors.As(err, new(syscall.Errno)) {
+			// Nothing ran, so the keeper needs only its socket closed, which holds
+			// even if this process exits now.
+			go h.dismiss()
+		} else {
+			h.destroy(spec.Grace, false)
+		}
 		// Every spare may have been killed while it waited.
 		if !errors.Is(err, errUndelivered) || tries > maxSpares {
 			return nil, explain(err)
