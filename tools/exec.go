@@ -15,6 +15,7 @@ import (
 	"exec-mcp/internal/node"
 	"exec-mcp/internal/policy"
 	"exec-mcp/internal/shell"
+	"exec-mcp/internal/term"
 	"exec-mcp/ptyio"
 	"exec-mcp/sessions"
 )
@@ -96,9 +97,8 @@ func (a *execArgs) validate() error {
 }
 
 func checkSize(cols, rows int) error {
-	const maxSide = 1000
-	if cols > maxSide || rows > maxSide {
-		return fmt.Errorf("cols and rows are limited to %d each", maxSide)
+	if cols > term.MaxSize || rows > term.MaxSize {
+		return fmt.Errorf("cols and rows are limited to %d each", term.MaxSize)
 	}
 	return nil
 }

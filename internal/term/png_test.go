@@ -57,9 +57,9 @@ func TestPictureTellsStylesApart(t *testing.T) {
 }
 
 func TestLargestPictureIsBounded(t *testing.T) {
-	data := encode(t, newRig(maxSize, maxSize, "a╬").Screen())
+	data := encode(t, newRig(MaxSize, MaxSize, "a╬").Screen())
 	size, err := png.DecodeConfig(bytes.NewReader(data))
-	if err != nil || size.Width*size.Height > maxPixels || size.Width < maxSize {
+	if err != nil || size.Width*size.Height > maxPixels || size.Width < MaxSize {
 		t.Errorf("%d by %d, %v", size.Width, size.Height, err)
 	}
 }

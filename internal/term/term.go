@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// maxSize bounds both sides of a terminal.
-	maxSize = 1000
+	// MaxSize bounds both sides of a terminal.
+	MaxSize = 1000
 	// backlogSlack is how far the backlog grows between skips: enough that
 	// skipping costs little beside reading.
 	backlogSlack = 128 << 10
@@ -212,7 +212,7 @@ func (t *Terminal) current() *emulator {
 
 // Resize changes the size. Rows are cut or padded, not wrapped anew.
 func (t *Terminal) Resize(cols, rows int) {
-	cols, rows = max(1, min(cols, maxSize)), max(1, min(rows, maxSize))
+	cols, rows = max(1, min(cols, MaxSize)), max(1, min(rows, MaxSize))
 	t.mu.Lock()
 	defer t.unlock()
 	if cols == t.cols && rows == t.rows {
